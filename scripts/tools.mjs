@@ -1,0 +1,55 @@
+// Installs the programs that the tests and linters need, once per machine, outside the checkout.
+import { execFileSync, spawnSync } from "node:child_process";
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { homedir } from "node:os";
+import { dirname, join } from "node:path";
+import { fileURLToPath } from "node:url";
+
+export const root = dirname(dirname(fileURLToPath(import.meta.url)));
+export const toolsFolder = process.env.VRAMLENS_TOOLS ?? join(homedir(), ".cache", "vramlens-tools");
+
+export function run(command, args, options = {}) {
+  execFileSync(command, args, { cwd: root, stdio: "inherit", ...options });
+}
+
+export function isOnPath(command) {
+  return spawnSync(command, ["--version"], { stdio: "ignore" }).status === 0;
+}
+
+/** Runs `install(folder)` unless the folder was already made from the same recipe. */
+export function installOnce(name, recipe, install) {
+  const folder = join(toolsFolder, name);
+  const receipt = `${folder}.recipe`;
+  if (!existsSync(receipt) || readFileSync(receipt, "utf8") !== recipe) {
+    mkdirSync(toolsFolder, { recursive: true });
+    install(folder);
+    writeFileSync(receipt, recipe);
+  }
+  return folder;
+}
+
+export function installFromCondaForge(folder, packages) {
+  run("micromamba", ["create", "-y", "-q", "-p", folder, "-c", "conda-forge", ...packages]);
+}
+
+export function ensureNodePackages() {
+  if (!existsSync(join(root, "node_modules", ".package-lock.json"))) run("npm", ["ci", "--ignore-scripts"]);
+}
+
+/** Returns a Python with real PyTorch, Paddle, debugpy, the libraries under test and the Python linters. */
+export function ensurePython() {
+  const requirements = join(root, "test", "requirements.txt");
+  const folder = installOnce("python", readFileSync(requirements, "utf8"), (target) => {
+    const python = join(target, "bin", "python");
+    // conda-forge's CPU build of PyTorch is a tenth the size of PyPI's, which brings CUDA along.
+    if (!existsSync(python)) {
+      if (isOnPath("micromamba")) {
+        installFromCondaForge(target, ["python=3.12", "pip", "pytorch-cpu=2.13", "torchvision=0.28"]);
+      } else {
+        run("python3", ["-m", "venv", target]);
+      }
+    }
+    run(python, ["-m", "pip", "install", "-q", "torch==2.13.*", "torchvision==0.28.*", "-r", requirements]);
+  });
+  return join(folder, "bin", "python");
+}

@@ -1,0 +1,73 @@
+// When objects die, found without counting references (the Merlin algorithm).
+//
+// An object is stamped with the clock whenever it is used or loses a reference. When the run ends, an unreachable
+// object died at the latest stamp of any unreachable object that still refers to it, itself included. So code that
+// holds objects owes two things: `trace` lists its references, and `touch` is called on each reference it drops.
+
+export type Visit = (reference: unknown) => void;
+
+export abstract class Traced {
+  /** The last moment at which the object is known to have been alive. */
+  stamp = -1;
+  mark = 0;
+
+  /** Calls `visit` with everything this object keeps alive. Values that are not `Traced` are ignored. */
+  abstract trace(visit: Visit): void;
+}
+
+// The clock never goes back, so stamps left on shared objects by earlier runs are recognisably old.
+let clock = 0;
+let runStart = 0;
+let stamped: Traced[] = [];
+let markEpoch = 0;
+
+export function startLifetimes(): void {
+  runStart = ++clock;
+  stamped = [];
+}
+
+/** Advances the clock. Each device allocation is one tick. */
+export function tick(): number {
+  return ++clock;
+}
+
+/** Records that `value` is alive now. Call it on an operand after using it, and on a reference when dropping it. */
+export function touch(value: unknown): void {
+  if (typeof value !== "object" || clock === runStart || !(value instanceof Traced)) return;
+  if (value.stamp < runStart) stamped.push(value);
+  value.stamp = clock;
+}
+
+export function touchAll(values: Iterable<unknown>): void {
+  for (const value of values) touch(value);
+}
+
+/** Calls `found` once for each object reachable from `roots`. */
+export function forEachReachable(roots: Iterable<unknown>, found: (object: Traced) => void): void {
+  markEpoch++;
+  for (const root of roots) markFrom(root, found);
+}
+
+/** Ends the run, and calls `settled` with the time of death of each object: infinite for those still alive. */
+export function settleLifetimes(roots: Iterable<unknown>, settled: (object: Traced, diedAt: number) => void): void {
+  forEachReachable(roots, (object) => settled(object, Infinity));
+  const latestFirst = stamped.filter((object) => object.mark !== markEpoch).sort((a, b) => b.stamp - a.stamp);
+  stamped = [];
+  for (const holder of latestFirst) markFrom(holder, (object) => settled(object, holder.stamp));
+}
+
+const pending: Traced[] = [];
+
+function enqueue(reference: unknown): void {
+  if (typeof reference !== "object" || !(reference instanceof Traced) || reference.mark === markEpoch) return;
+  reference.mark = markEpoch;
+  pending.push(reference);
+}
+
+function markFrom(root: unknown, found: (object: Traced) => void): void {
+  enqueue(root);
+  for (let object = pending.pop(); object; object = pending.pop()) {
+    found(object);
+    object.trace(enqueue);
+  }
+}

@@ -1,0 +1,107 @@
+// The record of a run's device allocations, which the allocator models replay.
+import { forEachReachable, settleLifetimes, startLifetimes, tick, touch, Traced, type Visit } from "./lifetimes";
+
+export interface Place {
+  file: string;
+  line: number;
+}
+
+/** What an allocation is for. It may be changed after the fact: the last role counts for its whole life. */
+export type Role =
+  | "parameter"
+  | "buffer"
+  | "gradient"
+  | "optimizer"
+  /** Saved for the backward pass. */
+  | "activation"
+  /** A library's permanent workspace, such as cuBLAS's. */
+  | "workspace"
+  /** A kernel's scratch space that it can do without, so it never causes an out-of-memory error. */
+  | "scratch"
+  | "temporary";
+
+export type Mark = "backwardStart" | "backwardEnd" | "stepStart" | "stepEnd" | "emptyCache";
+
+/** A layer whose forward pass is running. Its path is worked out only when a report needs it. */
+export interface LayerScope {
+  readonly parent: LayerScope | undefined;
+  describe(): { path: string; className: string };
+}
+
+export class Allocation extends Traced {
+  role: Role = "temporary";
+  /** The tick after which it is freed; infinite if it outlives the run. */
+  freedAt = Infinity;
+  /** Allocations that stand for skipped loop iterations, and live as long as this one. */
+  companions: Allocation[] | undefined;
+
+  constructor(
+    readonly bytes: number,
+    readonly device: number,
+    readonly allocatedAt: number,
+    readonly place: Place,
+    readonly scope: LayerScope | undefined,
+  ) {
+    super();
+  }
+
+  trace(visit: Visit): void {
+    this.companions?.forEach(visit);
+  }
+}
+
+export interface MarkEvent {
+  mark: Mark;
+  place: Place;
+}
+
+export class AllocationLog {
+  readonly events: (Allocation | MarkEvent)[] = [];
+  scope: LayerScope | undefined;
+  backwardCount = 0;
+  stepCount = 0;
+  /** A running digest of the work done. Two stretches of a run that did the same work change it by the same amount. */
+  digest = 0;
+  /** Called after each mark; it may throw to end the run. */
+  onMark: ((mark: Mark) => void) | undefined;
+
+  constructor(private readonly currentPlace: () => Place) {
+    startLifetimes();
+  }
+
+  allocate(bytes: number, device: number): Allocation {
+    const allocation = new Allocation(bytes, device, tick(), this.currentPlace(), this.scope);
+    touch(allocation);
+    this.events.push(allocation);
+    this.noteWork(bytes);
+    return allocation;
+  }
+
+  /** Adds to the digest. Operators note the identity of each parameter, so that no two layers look the same. */
+  noteWork(value: number): void {
+    const mixed = Math.imul((value % 0x7fffffff) + 1, 0x9e3779b1);
+    this.digest = (this.digest + Math.imul(mixed ^ (mixed >>> 15), 0x85ebca6b)) | 0;
+  }
+
+  mark(mark: Mark): void {
+    if (mark === "backwardEnd") this.backwardCount++;
+    if (mark === "stepEnd") this.stepCount++;
+    this.events.push({ mark, place: this.currentPlace() });
+    this.onMark?.(mark);
+  }
+
+  liveAllocations(roots: Iterable<unknown>): Allocation[] {
+    const live: Allocation[] = [];
+    forEachReachable(roots, (object) => {
+      if (object instanceof Allocation) live.push(object);
+    });
+    return live;
+  }
+
+  /** Ends the run and fills in every `freedAt`. */
+  close(roots: Iterable<unknown>): void {
+    settleLifetimes(roots, (object, diedAt) => {
+      if (object instanceof Allocation) object.freedAt = diedAt;
+    });
+  }
+}

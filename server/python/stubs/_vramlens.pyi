@@ -1,0 +1,47 @@
+"""What the shipped Python models can ask of the analysis. Notes are placed at the user's current line."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+def unknown(reason: str, guess: Any = None, *, argument: str | None = None) -> Any:
+    """A value that the source does not show. `guess` stands in where a size is needed; `argument` would supply it."""
+
+def inert(name: str) -> Any:
+    """An unknown that cannot affect device memory: calling it, or anything reached through it, is never reported."""
+
+def is_unknown(value: object) -> bool: ...
+def reason_of(value: object) -> str: ...
+def settle(value: Any, fallback: Any) -> Any:
+    """`value` if known; else its guess, listed as assumed; else `fallback`, listed as skipped work."""
+
+def assume(message: str, *, tentative: bool = False, comment: str | None = None) -> None:
+    """Lists a guess. `tentative` weakens the verdict to "may not fit"; `comment` is the one that would settle it."""
+
+def skipped(message: str, *, comment: str | None = None, install: str | None = None, model: str | None = None) -> None:
+    """Lists work that was left out, which makes the estimate a lower bound."""
+
+def indexed(produce: Callable[[int], Any], count: Any) -> Iterator[Any]:
+    """Yields produce(0), produce(1), ... Loops can jump over it. `count` may be unknown, or None for no end."""
+
+def declare_argument(flags: list[str]) -> Callable[[Any, bool], None]:
+    """Records a command-line option. Call the result with its value and whether it was given."""
+
+def note_batch_size(size: int) -> None:
+    """Records the batch size of a data loader that is being built."""
+
+def argv() -> list[str]: ...
+def environ() -> dict[str, str]: ...
+def cwd() -> str: ...
+def path_kind(path: str) -> str | None:
+    """ "file", "folder" or None. Relative paths start at the working directory."""
+
+def list_folder(path: str) -> list[str]: ...
+def read_text(path: str) -> Any:
+    """The file's text, or an unknown that says why not."""
+
+def installed_version(distribution: str) -> str | None: ...
+def installed(module: str) -> Any:
+    """The installed module behind a shipped overlay, or an unknown."""
+
+def import_module(name: str) -> Any: ...
+def module_exists(name: str) -> bool: ...

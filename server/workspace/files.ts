@@ -1,0 +1,111 @@
+// Everything the analysis reads goes through `Files`, so unsaved text counts and nothing is ever written.
+import { closeSync, openSync, readdirSync, readFileSync, readSync, type Stats, statSync } from "node:fs";
+import { dirname } from "node:path";
+import { decodeText } from "./decode";
+
+/** Larger files are not source or configuration that anyone wrote, and parsing them would stall the editor. */
+export const MAX_TEXT_BYTES = 4 * 1024 * 1024;
+
+/** A file that cannot be used as text. The message names it and the cause. */
+export class UnreadableFile extends Error {
+  constructor(
+    readonly path: string,
+    readonly reason: string,
+  ) {
+    super(`${path}: ${reason}`);
+  }
+}
+
+export interface Files {
+  /** Pipes, devices and sockets count as missing, since reading one could block. */
+  kind(path: string): "file" | "folder" | undefined;
+  /** Sorted entry names; none for a path that is not a readable folder. */
+  list(folder: string): string[];
+  /** Throws `UnreadableFile`. */
+  readText(path: string): string;
+  /** Up to `length` leading bytes, for the headers of data files. */
+  readHead(path: string, length: number): Uint8Array | undefined;
+  /** Equal for as long as the content is; undefined for a missing file. */
+  version(path: string): string | undefined;
+}
+
+function statOf(path: string): Stats | undefined {
+  try {
+    return statSync(path, { throwIfNoEntry: false });
+  } catch {
+    return undefined;
+  }
+}
+
+function systemReason(error: unknown): string {
+  return (error as NodeJS.ErrnoException).code === "EACCES" ? "permission denied" : (error as Error).message;
+}
+
+export const diskFiles: Files = {
+  kind(path) {
+    const stats = statOf(path);
+    return stats?.isFile() ? "file" : stats?.isDirectory() ? "folder" : undefined;
+  },
+
+  list(folder) {
+    try {
+      return readdirSync(folder).sort();
+    } catch {
+      return [];
+    }
+  },
+
+  readText(path) {
+    const stats = statOf(path);
+    if (!stats) throw new UnreadableFile(path, "no such file");
+    if (!stats.isFile()) throw new UnreadableFile(path, stats.isDirectory() ? "is a folder" : "not a regular file");
+    if (stats.size > MAX_TEXT_BYTES) throw new UnreadableFile(path, `larger than ${MAX_TEXT_BYTES >> 20} MiB`);
+    let bytes: Uint8Array;
+    try {
+      bytes = readFileSync(path);
+    } catch (error) {
+      throw new UnreadableFile(path, systemReason(error));
+    }
+    const { text } = decodeText(bytes);
+    if (text.includes("\0")) throw new UnreadableFile(path, "is a binary file");
+    return text;
+  },
+
+  readHead(path, length) {
+    if (!statOf(path)?.isFile()) return undefined;
+    let descriptor: number | undefined;
+    try {
+      descriptor = openSync(path, "r");
+      const buffer = new Uint8Array(length);
+      return buffer.subarray(0, readSync(descriptor, buffer, 0, length, 0));
+    } catch {
+      return undefined;
+    } finally {
+      if (descriptor !== undefined) closeSync(descriptor);
+    }
+  },
+
+  version(path) {
+    const stats = statOf(path);
+    return stats?.isFile() ? `${stats.mtimeMs}:${stats.size}` : undefined;
+  },
+};
+
+/** `base` with some files' text replaced: an editor's unsaved documents, or a fix being tried. */
+export function withOverlay(base: Files, texts: ReadonlyMap<string, string>): Files {
+  const entriesIn = (folder: string): string[] => {
+    const prefix = folder.replace(/[\\/]$/, "");
+    const inside = [...texts.keys()].filter(
+      (path) => path.startsWith(prefix) && /[\\/]/.test(path[prefix.length] ?? ""),
+    );
+    return inside.map((path) => path.slice(prefix.length + 1).split(/[\\/]/)[0]);
+  };
+  const holdsText = (folder: string): boolean => dirname(folder) !== folder && entriesIn(folder).length > 0;
+  return {
+    kind: (path) => (texts.has(path) ? "file" : (base.kind(path) ?? (holdsText(path) ? "folder" : undefined))),
+    list: (folder) => [...new Set([...base.list(folder), ...entriesIn(folder)])].sort(),
+    readText: (path) => texts.get(path) ?? base.readText(path),
+    readHead: (path, length) => base.readHead(path, length),
+    version: (path) => texts.get(path) ?? base.version(path),
+  };
+}

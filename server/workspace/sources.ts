@@ -1,0 +1,34 @@
+import type { Module } from "../syntax/ast";
+import { parseModule } from "../syntax/parser";
+import type { Files } from "./files";
+
+/** Total length of the cached texts. Trees take about 15 bytes per character. */
+const MAX_CACHED_CHARACTERS = 3_000_000;
+
+export interface Source extends Module {
+  path: string;
+}
+
+const cache = new Map<string, { version: string | undefined; source: Source }>();
+let cachedCharacters = 0;
+
+/** Parses a Python file, or returns the same object as before while it is unchanged. Throws `UnreadableFile`. */
+export function readSource(files: Files, path: string): Source {
+  const version = files.version(path);
+  const known = cache.get(path);
+  const isCurrent = known !== undefined && version !== undefined && known.version === version;
+  const source = isCurrent ? known.source : { ...parseModule(files.readText(path)), path };
+  forget(path);
+  cache.set(path, { version, source });
+  cachedCharacters += source.text.length;
+  for (const oldest of cache.keys()) {
+    if (cachedCharacters <= MAX_CACHED_CHARACTERS) break;
+    forget(oldest);
+  }
+  return source;
+}
+
+function forget(path: string): void {
+  cachedCharacters -= cache.get(path)?.source.text.length ?? 0;
+  cache.delete(path);
+}

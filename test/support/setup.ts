@@ -1,0 +1,3 @@
+import { loadParser } from "../../server/syntax/parser";
+
+await loadParser();
