@@ -19,7 +19,7 @@ const forNode = {
 };
 
 const bundles = {
-  cli: { ...forNode, entryPoints: ["server/cli/main.ts"] },
+  cli: { ...forNode, entryPoints: ["server/cli/main.ts"], banner: { js: `#!/usr/bin/env node\n${forNode.banner.js}` } },
 };
 
 // Renaming makes the swap atomic, so a running server never reads half a file.

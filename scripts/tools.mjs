@@ -1,8 +1,9 @@
 // Installs the programs that the tests and linters need, once per machine, outside the checkout.
 import { execFileSync, spawnSync } from "node:child_process";
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { createRequire } from "node:module";
 import { homedir } from "node:os";
-import { dirname, join } from "node:path";
+import { delimiter, dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 
 export const root = dirname(dirname(fileURLToPath(import.meta.url)));
@@ -52,4 +53,32 @@ export function ensurePython() {
     run(python, ["-m", "pip", "install", "-q", "torch==2.13.*", "torchvision==0.28.*", "-r", requirements]);
   });
   return join(folder, "bin", "python");
+}
+
+/** Returns the folder of code-server, a real VS Code that runs in a browser. Its own Node is in bin/. */
+export function ensureCodeServer() {
+  const packages = ["code-server=4.114.0"];
+  return installOnce("code-server", packages.join(" "), (target) => {
+    if (!isOnPath("micromamba")) throw new Error("The editor tests need micromamba on PATH to install code-server.");
+    installFromCondaForge(target, packages);
+  });
+}
+
+/** Returns a Chromium: the one that CHROMIUM names, one on PATH, Debian's, or else Playwright's own. */
+export function ensureChromium() {
+  const findInstalled = () =>
+    ["chromium", "chromium-browser", "google-chrome"]
+      .flatMap((name) => (process.env.PATH ?? "").split(delimiter).map((folder) => join(folder, name)))
+      .find((path) => existsSync(path));
+  const installed = process.env.CHROMIUM ?? findInstalled();
+  if (installed) return installed;
+  if (process.getuid?.() === 0 && isOnPath("apt-get")) {
+    const env = { ...process.env, DEBIAN_FRONTEND: "noninteractive" };
+    run("apt-get", ["update", "-qq"], { env });
+    run("apt-get", ["install", "-y", "-qq", "--no-install-recommends", "chromium", "fonts-dejavu-core"], { env });
+    return findInstalled();
+  }
+  const path = createRequire(import.meta.url)("playwright-core").chromium.executablePath();
+  if (!existsSync(path)) run("npx", ["playwright-core", "install", "chromium"]);
+  return path;
 }
