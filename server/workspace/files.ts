@@ -5,6 +5,8 @@ import { decodeText } from "./decode";
 
 /** Larger files are not source or configuration that anyone wrote, and parsing them would stall the editor. */
 export const MAX_TEXT_BYTES = 4 * 1024 * 1024;
+/** Most of a large notebook is stored output, which is never parsed as Python. */
+const MAX_NOTEBOOK_BYTES = 128 * 1024 * 1024;
 
 /** A file that cannot be used as text. The message names it and the cause. */
 export class UnreadableFile extends Error {
@@ -59,7 +61,8 @@ export const diskFiles: Files = {
     const stats = statOf(path);
     if (!stats) throw new UnreadableFile(path, "no such file");
     if (!stats.isFile()) throw new UnreadableFile(path, stats.isDirectory() ? "is a folder" : "not a regular file");
-    if (stats.size > MAX_TEXT_BYTES) throw new UnreadableFile(path, `larger than ${MAX_TEXT_BYTES >> 20} MiB`);
+    const limit = path.endsWith(".ipynb") ? MAX_NOTEBOOK_BYTES : MAX_TEXT_BYTES;
+    if (stats.size > limit) throw new UnreadableFile(path, `larger than ${limit >> 20} MiB`);
     let bytes: Uint8Array;
     try {
       bytes = readFileSync(path);

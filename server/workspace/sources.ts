@@ -1,6 +1,7 @@
 import type { Module } from "../syntax/ast";
 import { parseModule } from "../syntax/parser";
 import type { Files } from "./files";
+import { pythonTextOf } from "./notebook";
 
 /** Total length of the cached texts. Trees take about 15 bytes per character. */
 const MAX_CACHED_CHARACTERS = 3_000_000;
@@ -12,12 +13,12 @@ export interface Source extends Module {
 const cache = new Map<string, { version: string | undefined; source: Source }>();
 let cachedCharacters = 0;
 
-/** Parses a Python file, or returns the same object as before while it is unchanged. Throws `UnreadableFile`. */
+/** Parses a script or notebook, or returns the same object as before while it is unchanged. Throws `UnreadableFile`. */
 export function readSource(files: Files, path: string): Source {
   const version = files.version(path);
   const known = cache.get(path);
   const isCurrent = known !== undefined && version !== undefined && known.version === version;
-  const source = isCurrent ? known.source : { ...parseModule(files.readText(path)), path };
+  const source = isCurrent ? known.source : { ...parseModule(pythonTextOf(files, path)), path };
   forget(path);
   cache.set(path, { version, source });
   cachedCharacters += source.text.length;
