@@ -1,0 +1,123 @@
+// The state of one run: its log, modes and the memory that libraries hold on to.
+import { touchAll, Traced, type Visit } from "../memory/lifetimes";
+import type { AllocationLog } from "../memory/log";
+import type { SavedTensorHooks } from "./autograd/node";
+import { HOST, type Device } from "./device";
+import { bfloat16, float16, float32, type DType } from "./dtype";
+import type { Tensor } from "./tensor";
+
+/** What autocast does to an operator's floating-point arguments. */
+export type CastRule = "lower" | "float32" | "widest";
+
+/** Where frameworks that share the primitives differ. */
+export interface Policy {
+  /** Autocast's rule for each operator, by the name given to `autocasting`. Others are left alone. */
+  castRules: ReadonlyMap<string, CastRule>;
+  /** The permanent workspace of each thread's first matrix product; 0 for none. */
+  blasWorkspaceBytes: number;
+  /** The further workspace of each thread's first product with a fused bias. */
+  blasLtWorkspaceBytes: number;
+}
+
+export interface GpuTraits {
+  /** Compute capability, such as 8.6. */
+  capability: number;
+  multiprocessors: number;
+  threadsPerMultiprocessor: number;
+}
+
+export const HOPPER: GpuTraits = { capability: 9, multiprocessors: 132, threadsPerMultiprocessor: 2048 };
+
+export interface SessionOptions {
+  log: AllocationLog;
+  policy: Policy;
+  gpu?: GpuTraits;
+  /** Log host storages instead of GPU ones. */
+  measureHost?: boolean;
+  /** Lists a guess at the user's current line. */
+  assume?: (message: string) => void;
+}
+
+export interface AutocastState {
+  enabled: boolean;
+  dtype: DType;
+}
+
+/** How many elements a run may compute for tensors built from constants. Past it, values are unknown. */
+const VALUE_BUDGET = 20_000_000;
+
+/** It must be among the roots when the log is closed. */
+export class Session extends Traced {
+  readonly log: AllocationLog;
+  policy: Policy;
+  readonly gpu: GpuTraits;
+  readonly measured: Device["kind"];
+  readonly assume: (message: string) => void;
+
+  gradEnabled = true;
+  inferenceMode = false;
+  defaultDtype = float32;
+  defaultDevice = HOST;
+  currentGpu = 0;
+  /** Backward passes on a GPU run on a thread of their own, which has its own library workspaces. */
+  thread: "main" | "backward" = "main";
+  backwardDepth = 0;
+  readonly autocast: Record<Device["kind"], AutocastState> = {
+    gpu: { enabled: false, dtype: float16 },
+    host: { enabled: false, dtype: bfloat16 },
+    meta: { enabled: false, dtype: float16 },
+  };
+  /** Set while an operator that autocast has already handled is running. */
+  autocastSuspended = false;
+  autocastCacheEnabled = true;
+  readonly autocastCache = new Map<Tensor, Tensor>();
+  readonly savedTensorHooks: SavedTensorHooks[] = [];
+  /** Memory that a library keeps for the rest of the run. */
+  readonly workspaces = new Map<string, Traced>();
+  /** What running backward passes hold, for when the run is cut short or inspected in the middle of one. */
+  readonly running: Traced[] = [];
+  /** Kernel switches such as `cudnn.benchmark`. A missing one has its default. */
+  readonly flags = new Map<string, boolean | number | string>();
+  valueBudget = VALUE_BUDGET;
+  /** Numbers storages and graph nodes in order of creation. */
+  serial = 0;
+
+  constructor(options: SessionOptions) {
+    super();
+    this.log = options.log;
+    this.policy = options.policy;
+    this.gpu = options.gpu ?? HOPPER;
+    this.measured = options.measureHost ? "host" : "gpu";
+    this.assume = options.assume ?? (() => {});
+  }
+
+  clearAutocastCache(): void {
+    touchAll(this.autocastCache.values());
+    this.autocastCache.clear();
+  }
+
+  trace(visit: Visit): void {
+    for (const held of [this.autocastCache, this.workspaces]) held.forEach((value) => visit(value));
+    for (const held of [this.savedTensorHooks, this.running]) held.forEach((value) => visit(value));
+  }
+}
+
+export let session: Session;
+
+export function startSession(options: SessionOptions): Session {
+  return (session = new Session(options));
+}
+
+export function withGradMode<Result>(enabled: boolean, run: () => Result): Result {
+  const before = session.gradEnabled;
+  session.gradEnabled = enabled;
+  try {
+    return run();
+  } finally {
+    session.gradEnabled = before;
+  }
+}
+
+export function noGrad<Result>(run: () => Result): Result {
+  return withGradMode(false, run);
+}

@@ -1,0 +1,198 @@
+// Tensors with a layout and no data, and the storages behind them.
+import { touch, Traced, type Visit } from "../memory/lifetimes";
+import type { Allocation, Role } from "../memory/log";
+import type { Node, TensorHook } from "./autograd/node";
+import type { Device } from "./device";
+import { uint8, type DType } from "./dtype";
+import { session } from "./session";
+import * as shapes from "./shape";
+import type { Shape } from "./shape";
+import type { Content } from "./values";
+
+export class Storage extends Traced {
+  readonly id = ++session.serial;
+  readonly allocation: Allocation | undefined;
+  /** Its elements, if they follow from constants. */
+  content: Content | undefined = undefined;
+  /** Counts in-place writes. */
+  version = 0;
+  pinned = false;
+
+  constructor(
+    readonly bytes: number,
+    readonly device: Device,
+  ) {
+    super();
+    const logged = bytes > 0 && device.kind === session.measured;
+    this.allocation = logged ? session.log.allocate(bytes, device.index) : undefined;
+  }
+
+  trace(visit: Visit): void {
+    visit(this.allocation);
+  }
+}
+
+export type MemoryFormat = "contiguous" | "channelsLast" | "preserve";
+
+export class Tensor extends Traced {
+  numel: number;
+  requiresGrad = false;
+  /** Change it with `setGrad`. */
+  grad: Tensor | undefined = undefined;
+  gradFn: Node | undefined = undefined;
+  /** Which of `gradFn`'s outputs this is. */
+  outputIndex = 0;
+  /** The node that adds to a leaf's `grad`. */
+  accumulator: Node | undefined = undefined;
+  /** The tensor that this one views. */
+  base: Tensor | undefined = undefined;
+  /** The base's `gradFn` when this view's own was set. If they differ, the base has been written to since. */
+  baseGradFn: Node | undefined = undefined;
+  /** A leaf's gradient hooks. Those of other tensors are on their `gradFn`. */
+  hooks: TensorHook[] | undefined = undefined;
+  /** Non-zero for a model's parameter and its views. Set it with `markParameter`. */
+  parameterId = 0;
+  /** How many references a running backward pass has to it, through views too. Infinite if user code has seen it. */
+  holds = 0;
+  /** The object that stands for it in the interpreted program. */
+  wrapper: Traced | undefined = undefined;
+
+  constructor(
+    public storage: Storage,
+    public dtype: DType,
+    public shape: Shape,
+    public strides: Shape,
+    public offset = 0,
+  ) {
+    super();
+    this.numel = shapes.numelOf(shape);
+  }
+
+  get device(): Device {
+    return this.storage.device;
+  }
+
+  get rank(): number {
+    return this.shape.length;
+  }
+
+  get bytes(): number {
+    return this.numel * this.dtype.bytes;
+  }
+
+  get onGpu(): boolean {
+    return this.storage.device.kind === "gpu";
+  }
+
+  size(dim: number): number {
+    return this.shape[shapes.wrapDim(dim, this.shape.length)] ?? 1;
+  }
+
+  stride(dim: number): number {
+    return this.strides[shapes.wrapDim(dim, this.shape.length)] ?? 1;
+  }
+
+  isContiguous(format: MemoryFormat = "contiguous"): boolean {
+    if (format !== "channelsLast") return shapes.isContiguous(this.shape, this.strides);
+    if (this.rank !== 4 && this.rank !== 5) return false;
+    return shapes.isDenseInOrder(this.shape, this.strides, shapes.channelsLastOrder(this.rank));
+  }
+
+  isDense(): boolean {
+    return shapes.isDense(this.shape, this.strides);
+  }
+
+  /** The format in which kernels that support both lay out their result. */
+  suggestedFormat(): MemoryFormat {
+    return shapes.suggestsChannelsLast(this.shape, this.strides) ? "channelsLast" : "contiguous";
+  }
+
+  setGrad(grad: Tensor | undefined): void {
+    touch(this.grad);
+    touch(this);
+    this.grad = grad;
+    if (grad && !this.gradFn) setRole(grad, "gradient");
+  }
+
+  /** Points this tensor at another's memory, keeping its identity and its place in the graph. */
+  setData(source: Tensor): void {
+    touch(this.storage);
+    touch(this);
+    if (this.base && this.base.storage !== source.storage) {
+      touch(this.base);
+      this.base = undefined;
+    }
+    const role = this.storage.allocation?.role;
+    this.storage = source.storage;
+    this.dtype = source.dtype;
+    this.shape = source.shape;
+    this.strides = source.strides;
+    this.offset = source.offset;
+    this.numel = source.numel;
+    if (this.parameterId) setRole(this, "parameter");
+    else if (role === "gradient" || role === "buffer") setRole(this, role);
+  }
+
+  markParameter(): void {
+    this.parameterId = ++session.serial;
+    setRole(this, "parameter");
+  }
+
+  trace(visit: Visit): void {
+    visit(this.storage);
+    visit(this.grad);
+    visit(this.gradFn);
+    visit(this.base);
+    visit(this.wrapper);
+    this.hooks?.forEach((hook) => visit(hook));
+  }
+}
+
+export function setRole(tensor: Tensor, role: Role): void {
+  const allocation = tensor.storage.allocation;
+  if (allocation) allocation.role = role;
+}
+
+/** Allocates a tensor: row-major, unless dense `strides` are given. */
+export function empty(shape: Shape, dtype: DType, device: Device, strides?: Shape): Tensor {
+  for (let dim = 0; dim < shape.length; dim++) {
+    if (!(shape[dim] >= 0)) throw new shapes.TensorError(`A tensor cannot have shape ${shapes.showShape(shape)}`);
+  }
+  const storage = new Storage(shapes.numelOf(shape) * dtype.bytes, device);
+  return new Tensor(storage, dtype, shape, strides ?? shapes.contiguousStrides(shape));
+}
+
+export function stridesFor(shape: Shape, format: MemoryFormat): Shape {
+  return format === "channelsLast" ? shapes.channelsLastStrides(shape) : shapes.contiguousStrides(shape);
+}
+
+/** Dense strides in the same order as the tensor's. */
+export function preservedStrides(like: Tensor): Shape {
+  if (like.isDense()) return like.strides;
+  return shapes.stridesInOrder(like.shape, shapes.iterationOrder(like.shape, [like.strides]));
+}
+
+/** It reads only the layout of `like`, and does not keep it alive. */
+export function emptyLike(like: Tensor, dtype = like.dtype, format: MemoryFormat = "preserve"): Tensor {
+  const strides = format === "preserve" ? preservedStrides(like) : stridesFor(like.shape, format);
+  return empty(like.shape, dtype, like.device, strides);
+}
+
+/** A kernel's working space. It is freed at once, unless it is passed to `keep` after later allocations. */
+export function scratch(bytes: number, device: Device, role: Role = "temporary"): Tensor {
+  const space = empty([bytes], uint8, device);
+  setRole(space, role);
+  return space;
+}
+
+/** Another tensor on the same memory, outside the graph. */
+export function alias(source: Tensor, shape = source.shape, strides = source.strides, offset = source.offset): Tensor {
+  const result = new Tensor(source.storage, source.dtype, shape, strides, offset);
+  result.parameterId = source.parameterId;
+  return result;
+}
+
+/** Keeps tensors alive up to this point, as a kernel's local variables are. */
+export function keep(...held: (Traced | undefined)[]): void {
+  for (let index = 0; index < held.length; index++) touch(held[index]);
+}
