@@ -52,6 +52,8 @@ export class Allocation extends Traced {
 
 export interface MarkEvent {
   mark: Mark;
+  /** Marks take a tick, so that a free falls clearly before or after one. */
+  at: number;
   place: Place;
 }
 
@@ -86,7 +88,7 @@ export class AllocationLog {
   mark(mark: Mark): void {
     if (mark === "backwardEnd") this.backwardCount++;
     if (mark === "stepEnd") this.stepCount++;
-    this.events.push({ mark, place: this.currentPlace() });
+    this.events.push({ mark, at: tick(), place: this.currentPlace() });
     this.onMark?.(mark);
   }
 

@@ -1,0 +1,124 @@
+// Replays a closed allocation log through an allocator model. The figures mean what bench/gpu/measure.py measures.
+import type { Allocator, Block, MakeAllocator } from "./allocator";
+import { attribute, emptyBreakdown, timelineOf } from "./attribution";
+import type { AllocationLog } from "./log";
+import type { MemoryReport } from "./report";
+import { devicesOf, type Schedule, scheduleOf } from "./schedule";
+
+export interface ReplayOptions {
+  makeAllocator: MakeAllocator;
+  /** The most that the allocator of each device may reserve. */
+  budgetBytes: number;
+}
+
+interface Placement {
+  /** What each allocation was given; 0 for scratch space that was refused. */
+  grantedBytes: Float64Array;
+  peakReservedBytes: number;
+  outOfMemory: MemoryReport["outOfMemory"];
+}
+
+function place({ allocations, steps }: Schedule, allocator: Allocator, withScratch: boolean): Placement {
+  const grantedBytes = new Float64Array(allocations.length);
+  const blocks = new Array<Block | undefined>(allocations.length);
+  let peakReservedBytes = 0;
+  for (const step of steps) {
+    if (step.kind === "mark") {
+      if (step.event.mark === "emptyCache") allocator.emptyCache();
+    } else if (step.kind === "free") {
+      const block = blocks[step.index];
+      if (block) allocator.free(block);
+    } else {
+      const { bytes, role, place: where } = allocations[step.index];
+      const block = role === "scratch" && !withScratch ? undefined : allocator.allocate(bytes);
+      if (!block && role !== "scratch") {
+        const { allocatedBytes } = allocator;
+        const outOfMemory = { file: where.file, line: where.line, requestBytes: bytes, allocatedBytes };
+        return { grantedBytes, peakReservedBytes, outOfMemory };
+      }
+      blocks[step.index] = block;
+      grantedBytes[step.index] = block?.bytes ?? 0;
+      peakReservedBytes = Math.max(peakReservedBytes, allocator.reservedBytes);
+    }
+  }
+  return { grantedBytes, peakReservedBytes, outOfMemory: null };
+}
+
+/** A run that does not fit is given the figures that it would reach on a card large enough. */
+function placeOnCard(schedule: Schedule, { makeAllocator, budgetBytes }: ReplayOptions): Placement {
+  let placement = place(schedule, makeAllocator(budgetBytes), true);
+  if (placement.outOfMemory && schedule.allocations.some(({ role }) => role === "scratch")) {
+    placement = place(schedule, makeAllocator(budgetBytes), false);
+  }
+  if (!placement.outOfMemory) return placement;
+  return { ...place(schedule, makeAllocator(Infinity), true), outOfMemory: placement.outOfMemory };
+}
+
+function peaksOf({ steps }: Schedule, grantedBytes: Float64Array) {
+  const phasePeakBytes = { forward: 0, backward: 0, optimizer: 0 };
+  let allocatedBytes = 0;
+  let peakAllocatedBytes = 0;
+  let beforeBackwardBytes = 0;
+  let peakStep = -1;
+  steps.forEach((step, position) => {
+    if (step.kind === "free") {
+      allocatedBytes -= grantedBytes[step.index];
+      return;
+    }
+    if (step.kind === "allocate") allocatedBytes += grantedBytes[step.index];
+    else if (step.event.mark === "backwardStart") beforeBackwardBytes = Math.max(beforeBackwardBytes, allocatedBytes);
+    const phase = step.kind === "allocate" ? step.phase : step.phaseAfter;
+    phasePeakBytes[phase] = Math.max(phasePeakBytes[phase], allocatedBytes);
+    if (allocatedBytes > peakAllocatedBytes) {
+      peakAllocatedBytes = allocatedBytes;
+      peakStep = position;
+    }
+  });
+  return { peakAllocatedBytes, beforeBackwardBytes, phasePeakBytes, peakStep };
+}
+
+/** Unrounded bytes by role, sampled around each step so that copies in passing are not counted. */
+function totalsOf({ allocations, steps }: Schedule, peakStep: number) {
+  const live = emptyBreakdown();
+  const totals = { parameterBytes: 0, gradientBytes: 0, optimizerBytes: 0, activationBytes: 0 };
+  const sampleParameters = (): void => {
+    totals.parameterBytes = Math.max(totals.parameterBytes, live.parameter);
+    totals.gradientBytes = Math.max(totals.gradientBytes, live.gradient);
+  };
+  // Without an optimizer, the model may be gone by the end of the run, so it is also sampled while it works.
+  const hasSteps = steps.some((step) => step.kind === "mark" && step.event.mark === "stepStart");
+  let parametersAtPeak = 0;
+  steps.forEach((step, position) => {
+    if (step.kind !== "mark") {
+      const { role, bytes } = allocations[step.index];
+      live[role] += step.kind === "allocate" ? bytes : -bytes;
+      totals.activationBytes = Math.max(totals.activationBytes, live.activation);
+      if (position === peakStep) parametersAtPeak = live.parameter;
+    } else if (step.event.mark === (hasSteps ? "stepStart" : "backwardEnd")) sampleParameters();
+    else if (step.event.mark === "stepEnd") totals.optimizerBytes = Math.max(totals.optimizerBytes, live.optimizer);
+  });
+  sampleParameters();
+  totals.parameterBytes ||= parametersAtPeak;
+  return totals;
+}
+
+function replayDevice(schedule: Schedule, options: ReplayOptions): MemoryReport {
+  const { grantedBytes, peakReservedBytes, outOfMemory } = placeOnCard(schedule, options);
+  const { peakStep, ...peaks } = peaksOf(schedule, grantedBytes);
+  return {
+    ...peaks,
+    peakReservedBytes,
+    ...totalsOf(schedule, peakStep),
+    outOfMemory,
+    ...attribute(schedule, grantedBytes, peakStep),
+    ...timelineOf(schedule, grantedBytes, peakStep),
+  };
+}
+
+/** With several devices, the report is that of the worst: one that runs out of memory, or else the fullest. */
+export function replay(log: AllocationLog, options: ReplayOptions): MemoryReport {
+  const devices = devicesOf(log);
+  const reports = (devices.length > 0 ? devices : [0]).map((device) => replayDevice(scheduleOf(log, device), options));
+  const runsOut = (report: MemoryReport): number => (report.outOfMemory ? 1 : 0);
+  return reports.sort((a, b) => runsOut(b) - runsOut(a) || b.peakAllocatedBytes - a.peakAllocatedBytes)[0];
+}
