@@ -1,0 +1,76 @@
+// Finds the workspace files behind imports, and those that mention a name.
+import { dirname, join } from "node:path";
+import { type Files, UnreadableFile } from "../workspace/files";
+import { locateModule, type ModuleLocation } from "../workspace/imports";
+import { readSource } from "../workspace/sources";
+import { type FileFlow, flowOf } from "./file";
+
+/** These keep their public names even when the workspace holds their source, or a folder of the same name. */
+const NEVER_LOCAL = new Set(["torch", "paddle", "os", "numpy"]);
+
+/** Valid while no file changes, so made anew for each check. */
+export class Modules {
+  private readonly flows = new Map<string, FileFlow | undefined>();
+  private readonly locations = new Map<string, ModuleLocation | undefined>();
+  private readonly mentions = new Map<string, string[]>();
+
+  /** `texts` gives the workspace's Python files by path, and is called only when callers are needed. */
+  constructor(
+    private readonly files: Files,
+    private readonly root: string,
+    private readonly texts: () => ReadonlyMap<string, string>,
+  ) {}
+
+  /** Undefined for a file that cannot be read. */
+  flow(path: string): FileFlow | undefined {
+    if (!this.flows.has(path)) {
+      try {
+        this.flows.set(path, flowOf(readSource(this.files, path)));
+      } catch (error) {
+        if (!(error instanceof UnreadableFile)) throw error;
+        this.flows.set(path, undefined);
+      }
+    }
+    return this.flows.get(path);
+  }
+
+  /** Any folder from the importer's up to the workspace's may be the one that its entry script runs from. */
+  locate(importer: string, module: string, level: number): ModuleLocation | undefined {
+    if (level === 0 && NEVER_LOCAL.has(module.split(".", 1)[0])) return undefined;
+    let folder = dirname(importer);
+    const key = `${folder}\0${level}\0${module}`;
+    if (this.locations.has(key)) return this.locations.get(key);
+    for (let up = 1; up < level; up++) folder = dirname(folder);
+    const roots = [folder];
+    while (level === 0 && folder.length > this.root.length && folder.startsWith(this.root)) {
+      roots.push((folder = dirname(folder)));
+    }
+    if (level === 0) roots.push(join(this.root, "src"));
+    const init = join(folder, "__init__.py");
+    const location = module
+      ? roots.map((root) => locateModule(this.files, [root], module)).find((it) => it && it.file !== importer)
+      : { folders: [folder], file: this.files.kind(init) ? init : undefined };
+    this.locations.set(key, location);
+    return location;
+  }
+
+  submodule(location: ModuleLocation, name: string): ModuleLocation | undefined {
+    return location.folders && locateModule(this.files, location.folders, name);
+  }
+
+  text(path: string): string | undefined {
+    return this.texts().get(path);
+  }
+
+  /** Paths of the files in which `word` stands as a whole identifier. */
+  mentioning(word: string): string[] {
+    let paths = this.mentions.get(word);
+    if (!paths) {
+      const whole = new RegExp(`(?<!\\w)${word.replace(/\W/g, ".")}(?!\\w)`);
+      paths = [];
+      for (const [path, text] of this.texts()) if (text.includes(word) && whole.test(text)) paths.push(path);
+      this.mentions.set(word, paths);
+    }
+    return paths;
+  }
+}

@@ -1,0 +1,138 @@
+// Lists a folder's files as git would, and keeps the texts of the Python ones for finding callers.
+import ignore, { type Ignore } from "ignore";
+import { realpathSync } from "node:fs";
+import { dirname, join, relative } from "node:path";
+import { type Files, UnreadableFile } from "../workspace/files";
+
+const SKIPPED_FOLDERS = new Set([
+  ".git",
+  ".hg",
+  ".tox",
+  "node_modules",
+  "__pycache__",
+  "site-packages",
+  ".ipynb_checkpoints",
+]);
+/** A folder with more entries holds data, and looking for subfolders in it would mean a system call for each. */
+const MAX_FOLDER_ENTRIES = 5000;
+/** Bounds of the caller index. Files beyond them are still checked, but are not searched for callers. */
+const MAX_INDEXED_ENTRIES = 100_000;
+const MAX_INDEXED_CHARACTERS = 40_000_000;
+/** How long the index trusts its list of files. Their contents are checked every time. */
+const LISTING_LIFE_MS = 10_000;
+
+interface IgnoreFile {
+  folder: string;
+  patterns: Ignore;
+}
+
+function ignoreFileIn(files: Files, folder: string): IgnoreFile[] {
+  const text = textOrNothing(files, join(folder, ".gitignore"));
+  return text === undefined
+    ? []
+    : [{ folder, patterns: ignore({ ignoreCase: false, allowRelativePaths: true }).add(text) }];
+}
+
+/** Those of the folders above, up to the repository's root; none outside a repository. */
+function ignoreFilesAbove(files: Files, start: string): IgnoreFile[] {
+  const found: IgnoreFile[] = [];
+  for (let folder = start; !files.kind(join(folder, ".git"));) {
+    if (dirname(folder) === folder) return [];
+    folder = dirname(folder);
+    found.unshift(...ignoreFileIn(files, folder));
+  }
+  // A folder that is asked for by name is listed even if it is ignored.
+  return isIgnored(found, start, true) ? [] : found;
+}
+
+function isIgnored(ignoreFiles: IgnoreFile[], path: string, isFolder: boolean): boolean {
+  for (const { folder, patterns } of ignoreFiles.toReversed()) {
+    const { ignored, unignored } = patterns.test(relative(folder, path).replaceAll("\\", "/") + (isFolder ? "/" : ""));
+    if (ignored || unignored) return ignored;
+  }
+  return false;
+}
+
+function textOrNothing(files: Files, path: string): string | undefined {
+  try {
+    return files.kind(path) === "file" ? files.readText(path) : undefined;
+  } catch (error) {
+    if (error instanceof UnreadableFile) return undefined;
+    throw error;
+  }
+}
+
+function identityOf(folder: string): string {
+  try {
+    return realpathSync.native(folder);
+  } catch {
+    return folder;
+  }
+}
+
+/** The wanted files under `root`, less what .gitignore excludes and virtual environments. */
+export function listFiles(
+  files: Files,
+  root: string,
+  isWanted: (path: string) => boolean,
+  budget = Infinity,
+): string[] {
+  const found: string[] = [];
+  const visited = new Set<string>();
+  const queue = [{ folder: root, inherited: ignoreFilesAbove(files, root) }];
+  for (const { folder, inherited } of queue) {
+    const identity = identityOf(folder);
+    if (visited.has(identity) || budget <= 0) continue;
+    visited.add(identity);
+    const names = files.list(folder);
+    if (folder !== root && (names.includes("pyvenv.cfg") || names.includes("conda-meta"))) continue;
+    budget -= Math.min(names.length, MAX_FOLDER_ENTRIES);
+    const ignoreFiles = names.includes(".gitignore") ? [...inherited, ...ignoreFileIn(files, folder)] : inherited;
+    for (const name of names) {
+      const path = join(folder, name);
+      const wanted = isWanted(path);
+      if (SKIPPED_FOLDERS.has(name) || (!wanted && names.length > MAX_FOLDER_ENTRIES)) continue;
+      const isFolder = files.kind(path) === "folder";
+      if (!(isFolder || wanted) || isIgnored(ignoreFiles, path, isFolder)) continue;
+      if (isFolder) queue.push({ folder: path, inherited: ignoreFiles });
+      else found.push(path);
+    }
+  }
+  return found.sort();
+}
+
+interface Index {
+  listedAt: number;
+  paths: string[];
+  entries: Map<string, { version: string | undefined; text: string }>;
+}
+
+const indexes = new Map<string, Index>();
+
+/** Makes the next check list the workspace again, after files were created or deleted. */
+export function forgetListings(): void {
+  for (const index of indexes.values()) index.listedAt = 0;
+}
+
+/** The text of each Python file under `root`. Only files that changed since the last call are read. */
+export function pythonTexts(files: Files, root: string): Map<string, string> {
+  const index: Index = indexes.get(root) ?? { listedAt: 0, paths: [], entries: new Map() };
+  indexes.set(root, index);
+  if (Date.now() - index.listedAt > LISTING_LIFE_MS) {
+    index.paths = listFiles(files, root, (path) => path.endsWith(".py"), MAX_INDEXED_ENTRIES);
+    index.listedAt = Date.now();
+  }
+  const previous = index.entries;
+  index.entries = new Map();
+  const texts = new Map<string, string>();
+  let characters = 0;
+  for (const path of index.paths) {
+    const version = files.version(path);
+    const known = previous.get(path);
+    const text = known && known.version === version ? known.text : (textOrNothing(files, path) ?? "");
+    if ((characters += text.length) > MAX_INDEXED_CHARACTERS) break;
+    index.entries.set(path, { version, text });
+    texts.set(path, text);
+  }
+  return texts;
+}
