@@ -1,0 +1,3 @@
+"""Opening text files the old way."""
+
+from io import open  # noqa: F401

@@ -1,0 +1,121 @@
+"""Text files. Writes go nowhere, and a file that is missing or binary is unknown."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from _vramlens import is_unknown, read_text
+
+SEEK_SET, SEEK_CUR, SEEK_END = 0, 1, 2
+# A longer file is data. Walking its lines on every edit would be slow, and seldom decides a size.
+_MAX_LINES = 5000
+
+
+class IOBase:
+    closed = False
+
+    def __enter__(self) -> Any:
+        return self
+
+    def __exit__(self, *error: Any) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self.closed = True
+
+    def flush(self) -> None:
+        pass
+
+    def isatty(self) -> bool:
+        return False
+
+
+class TextIOBase(IOBase):
+    pass
+
+
+class StringIO(TextIOBase):
+    def __init__(self, initial_value: Any = "", newline: Any = None) -> None:
+        self._text, self._position = initial_value, 0
+
+    def getvalue(self) -> Any:
+        return self._text
+
+    def read(self, size: int | None = -1) -> Any:
+        start = self._position
+        text = self._text[start:] if size is None or size < 0 else self._text[start : start + size]
+        self._position += len(text)
+        return text
+
+    def readline(self) -> Any:
+        end = self._text.find("\n", self._position)
+        return self.read(-1 if end < 0 else end + 1 - self._position)
+
+    def readlines(self) -> Any:
+        from _vramlens import indexed, unknown
+
+        lines = self.read().splitlines(True)
+        if len(lines) <= _MAX_LINES:
+            return lines
+        line = unknown("a line of a long data file")
+        return list(indexed(lambda index: line, len(lines)))
+
+    def __iter__(self) -> Any:
+        return iter(self.readlines())
+
+    def __next__(self) -> Any:
+        line = self.readline()
+        if not line:
+            raise StopIteration
+        return line
+
+    def write(self, text: Any) -> int:
+        if is_unknown(text):
+            return text
+        self._text = self._text[: self._position] + text + self._text[self._position + len(text) :]
+        self._position += len(text)
+        return len(text)
+
+    def seek(self, offset: int, whence: int = SEEK_SET) -> int:
+        self._position = offset + (0, self._position, len(self._text))[whence]
+        return self._position
+
+    def tell(self) -> int:
+        return self._position
+
+
+class TextIOWrapper(StringIO):
+    """An open file. Its `name` lets the configuration parsers say where each number came from."""
+
+    def __init__(self, text: Any, name: Any = None, mode: str = "r", **options: Any) -> None:
+        super().__init__(text)
+        self.name, self.mode = name, mode
+
+    def read(self, size: int | None = -1) -> Any:
+        text = super().read(size)
+        return text.encode() if "b" in self.mode else text
+
+    def write(self, text: Any) -> int:
+        return 0
+
+    def writelines(self, lines: Any) -> None:
+        pass
+
+
+def open(file: Any, mode: str = "r", *args: Any, **options: Any) -> Any:
+    from os import fspath
+
+    path = fspath(file)
+    if "r" not in mode:
+        return TextIOWrapper("", path, mode)
+    text = path if is_unknown(path) else read_text(path)
+    return text if is_unknown(text) else TextIOWrapper(text.replace("\r\n", "\n"), path, mode)
+
+
+def text_and_name(source: Any) -> tuple[Any, str | None]:
+    """For parsers, which take text, bytes or a file."""
+    if isinstance(source, TextIOWrapper):
+        return source.getvalue(), source.name
+    if not is_unknown(source) and hasattr(source, "read"):
+        source = source.read()
+    return source.decode() if type(source) is bytes else source, None

@@ -1,0 +1,3 @@
+"""The other name of JSON's error."""
+
+from . import JSONDecodeError  # noqa: F401

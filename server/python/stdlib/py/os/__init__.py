@@ -1,0 +1,96 @@
+"""The operating system as the script would see it. Nothing is written, moved or started."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import _vramlens
+from _vramlens import cwd, inert, is_unknown, list_folder, path_kind, unknown
+
+from . import path
+from .path import fspath, sep
+
+name = "nt" if sep == "\\" else "posix"
+pathsep = ";" if name == "nt" else ":"
+linesep = "\n"
+curdir = "."
+pardir = ".."
+devnull = "/dev/null"
+F_OK, X_OK, W_OK, R_OK = 0, 1, 2, 4
+error = OSError
+environ = _vramlens.environ()
+getcwd = cwd
+
+
+class PathLike:
+    def __class_getitem__(cls, arguments: Any) -> Any:
+        return cls
+
+
+def getenv(key: str, default: Any = None) -> Any:
+    return environ.get(key, default)
+
+
+def putenv(key: str, value: str) -> None:
+    environ[key] = value
+
+
+def cpu_count() -> Any:
+    # It sets the number of loader workers, which hold no device memory, so it must not count as a guess.
+    return 8
+
+
+def sched_getaffinity(pid: int) -> set[int]:
+    return set(range(cpu_count()))
+
+
+def listdir(folder: Any = ".") -> Any:
+    folder = fspath(folder)
+    if is_unknown(folder):
+        return folder
+    return list_folder(folder) if path_kind(folder) == "folder" else unknown(f"the folder {folder} is not here")
+
+
+def scandir(folder: Any = ".") -> Any:
+    from contextlib import nullcontext
+    from pathlib import Path
+
+    class DirEntry(Path):
+        path = property(str)
+
+    class Entries(nullcontext):
+        def __iter__(self) -> Any:
+            return iter(self.enter_result)
+
+    names = listdir(folder)
+    return names if is_unknown(names) else Entries([DirEntry(folder, entry) for entry in names])
+
+
+def _walk(top: str, names: list[str]) -> Any:
+    kinds = {entry: path_kind(path.join(top, entry)) for entry in names}
+    folders = [entry for entry in names if kinds[entry] == "folder"]
+    yield top, folders, [entry for entry in names if kinds[entry] == "file"]
+    for entry in folders:
+        yield from _walk(path.join(top, entry), list_folder(path.join(top, entry)))
+
+
+def walk(top: Any, *args: Any, **options: Any) -> Any:
+    names = listdir(top)
+    return names if is_unknown(names) else _walk(fspath(top), names)
+
+
+def makedirs(name: Any, *args: Any, **options: Any) -> None:
+    if not is_unknown(fspath(name)):
+        path.made_folders.add(path.abspath(name))
+
+
+def access(target: Any, mode: int) -> Any:
+    return path.exists(target)
+
+
+def _exit(status: int) -> None:
+    raise SystemExit(status)
+
+
+mkdir = makedirs
+remove = unlink = rmdir = rename = replace = symlink = chmod = umask = fsync = system = popen = getpid = inert("os")

@@ -1,0 +1,3 @@
+"""The version comparisons that libraries make as they load."""
+
+from . import version
