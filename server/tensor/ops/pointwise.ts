@@ -1,0 +1,146 @@
+// Runs the elementwise operators that derivatives.ts describes.
+import { touch } from "../../memory/lifetimes";
+import { autocastActive, autocasting } from "../autocast";
+import type { MaybeTensor } from "../autograd/node";
+import { finish, record, requiresGrad } from "../autograd/record";
+import { bool, isInexact, toComplex, toReal, type DType } from "../dtype";
+import { elementwise, expression, isTensor, resultType, scalarValue, type Operand, type Scalar } from "../operand";
+import { session } from "../session";
+import { broadcastShapes, sameShape, showShape, TensorError } from "../shape";
+import { empty, keep, Tensor } from "../tensor";
+import { derive, tabulate } from "../values";
+import { clone } from "./copy";
+import { pointwiseTable, type Pointwise } from "./derivatives";
+import { full } from "./creation";
+
+function outputType(spec: Pointwise, operands: readonly Operand[]): DType {
+  if (spec.type === "bool") return bool;
+  const promoted = resultType(spec.promoted ? spec.promoted.map((index) => operands[index]) : operands);
+  if (spec.type === "float") return isInexact(promoted) ? promoted : session.defaultDtype;
+  return spec.type === "real" ? toReal(promoted) : spec.type === "complex" ? toComplex(promoted) : promoted;
+}
+
+function deriveValues(out: Tensor, spec: Pointwise, operands: readonly Operand[]): void {
+  const value = spec.value;
+  const known = operands.every((operand) =>
+    operand instanceof Tensor ? operand.storage.content : scalarValue(operand) !== undefined,
+  );
+  if (!value || !known) {
+    out.storage.content = undefined;
+    return;
+  }
+  const count = out.numel;
+  const constants = operands.map((operand) => (operand instanceof Tensor ? undefined : scalarValue(operand)));
+  const compute = (...sources: ArrayLike<number>[]): Float64Array =>
+    tabulate(count, (index) => {
+      let next = 0;
+      return Number(value(...constants.map((constant) => constant ?? sources[next++][index])));
+    });
+  derive(out, operands.filter(isTensor), compute, true);
+}
+
+function overwrite(target: Operand, operands: readonly Operand[]): Tensor {
+  if (!(target instanceof Tensor)) throw new TensorError("Only a tensor can be changed in place", "type");
+  for (const operand of operands) {
+    if (operand instanceof Tensor && !sameShape(broadcastShapes(target.shape, operand.shape), target.shape)) {
+      throw new TensorError(`Shape ${showShape(operand.shape)} does not fit into ${showShape(target.shape)}`);
+    }
+  }
+  target.storage.version++;
+  return target;
+}
+
+const SLOTS = "abc";
+
+function run(name: string, operands: readonly Operand[], inPlace: boolean): Tensor {
+  const spec = pointwiseTable().get(name);
+  if (!spec) throw new TensorError(`There is no elementwise operator ${name}`);
+  const inputs = operands.map((operand) => (operand instanceof Tensor ? operand : undefined));
+  const derivatives = (inPlace && spec.inPlaceDerivatives) || spec.derivatives;
+  let uses: string | undefined;
+  if (session.gradEnabled && derivatives) {
+    inputs.forEach((input, index) => {
+      if (input && requiresGrad(input)) uses = (uses ?? "") + (derivatives[index]?.uses ?? "");
+    });
+  }
+  const saved = uses
+    ? inputs.slice(0, 3).map((input, index) => (uses?.includes(SLOTS[index]) ? input : undefined))
+    : [];
+  if (inPlace && saved[0]) saved[0] = clone(saved[0]);
+  const out = inPlace ? overwrite(operands[0], operands) : elementwise(operands, outputType(spec, operands));
+  deriveValues(out, spec, operands);
+  if (uses === undefined || !derivatives) return finish(out, inputs);
+  if (uses.includes("r")) saved[3] = out;
+  return record(name, out, inputs, saved, (grad, held, needs) => {
+    // The table's formulas take scalars and unsaved operands as they were given.
+    const [a, b, c] = operands.map((operand, index) => held[index] ?? operand) as Tensor[];
+    const grads: MaybeTensor[] = [];
+    for (let index = operands.length - 1; index >= 0; index--) {
+      const derivative = needs[index] ? derivatives[index] : undefined;
+      grads[index] = derivative && expression(() => derivative.formula(grad, { a, b, c, r: held[3] }));
+    }
+    return grads;
+  });
+}
+
+/** Applies an operator by its ATen name. Scalar parameters, such as a slope or bounds, follow the operands. */
+export function pointwise(name: string, operands: readonly Operand[], inPlace = false): Tensor {
+  if (inPlace || !autocastActive()) return run(name, operands, inPlace);
+  return autocasting(name, (...cast: Operand[]) => run(name, cast, false))(...operands);
+}
+
+function unary(name: string): (x: Tensor) => Tensor {
+  return (x) => pointwise(name, [x]);
+}
+
+function binary(name: string): (a: Operand, b: Operand) => Tensor {
+  return (a, b) => pointwise(name, [a, b]);
+}
+
+export const [neg, abs, sign, exp, log, sqrt, rsqrt] = ["neg", "abs", "sign", "exp", "log", "sqrt", "rsqrt"].map(unary);
+export const [sin, cos, tanh, sigmoid, relu] = ["sin", "cos", "tanh", "sigmoid", "relu"].map(unary);
+export const [add, sub, mul, div, pow] = ["add", "sub", "mul", "div", "pow"].map(binary);
+export const [eq, ne, lt, le, gt, ge] = ["eq", "ne", "lt", "le", "gt", "ge"].map(binary);
+export const [maximum, minimum] = ["maximum", "minimum"].map(binary);
+
+export function clamp(x: Tensor, min: Operand | undefined, max: Operand | undefined, inPlace = false): Tensor {
+  if (min !== undefined && max !== undefined) return pointwise("clamp", [x, min, max], inPlace);
+  if (min !== undefined) return pointwise("clamp_min", [x, min], inPlace);
+  if (max !== undefined) return pointwise("clamp_max", [x, max], inPlace);
+  throw new TensorError("clamp needs a minimum or a maximum");
+}
+
+/** Unlike other kernels, this one first casts its operands to their common type and makes tensors of scalars. */
+export function where(condition: Tensor, a: Operand, b: Operand): Tensor {
+  const dtype = resultType([a, b]);
+  const staged = [a, b].map((operand) => {
+    if (!(operand instanceof Tensor)) return full([], operand, dtype, condition.device);
+    return operand.dtype === dtype ? undefined : empty(operand.shape, dtype, operand.device);
+  });
+  const out = pointwise("where", [condition, a, b]);
+  keep(...staged);
+  return out;
+}
+
+export function maskedFill(x: Tensor, mask: Tensor, value: Operand, inPlace = false): Tensor {
+  if (inPlace) return pointwise("masked_fill", [x, mask, value], true);
+  const out = empty(broadcastShapes(x.shape, mask.shape), x.dtype, x.device);
+  const spec = pointwiseTable().get("masked_fill");
+  if (spec) deriveValues(out, spec, [x, mask, value]);
+  touch(mask);
+  const inputs = [x, value instanceof Tensor ? value : undefined];
+  return record("MaskedFill", out, inputs, [mask], (grad, [where], needs) => [
+    needs[0] ? maskedFill(grad, where, 0) : undefined,
+    needs[1] ? maskedFill(grad, where, 0) : undefined,
+  ]);
+}
+
+/** Overwrites every element: with a constant, or with unknown ones as random fills do. */
+export function fill(x: Tensor, value?: Scalar | Tensor): Tensor {
+  if (value === undefined) return pointwise("random", [x], true);
+  if (value instanceof Tensor || (session.gradEnabled && requiresGrad(x))) return pointwise("fill", [x, value], true);
+  const constant = scalarValue(value);
+  const count = x.numel;
+  x.storage.version++;
+  return finish(derive(x, [], constant === undefined ? undefined : () => tabulate(count, () => constant)), [x]);
+}
