@@ -24,7 +24,7 @@ class ABCMeta(type):
         return "_virtual_subclasses" in own and issubclass(subclass, own["_virtual_subclasses"])
 
 
-class ABC(metaclass=ABCMeta):
+class ABC(metaclass=ABCMeta):  # noqa: B024
     pass
 
 

@@ -1,0 +1,3 @@
+"""Hydra's singletons."""
+
+from . import config_store, global_hydra, hydra_config

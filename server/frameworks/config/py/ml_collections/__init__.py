@@ -1,0 +1,4 @@
+"""ConfigDict, with references that are read once instead of staying live."""
+
+from . import config_dict
+from .config_dict import ConfigDict, FieldReference, FrozenConfigDict

@@ -1,0 +1,3 @@
+"""The other name of `DictConfig`."""
+
+from ._nodes import DictConfig  # noqa: F401

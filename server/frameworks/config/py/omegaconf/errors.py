@@ -1,0 +1,5 @@
+"""OmegaConf's exceptions."""
+
+ConfigAttributeError = AttributeError
+ConfigKeyError = InterpolationKeyError = KeyError
+ValidationError = MissingMandatoryValue = OmegaConfBaseException = ValueError

@@ -1,0 +1,3 @@
+"""The other name of `ListConfig`."""
+
+from ._nodes import ListConfig  # noqa: F401

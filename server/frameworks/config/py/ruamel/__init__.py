@@ -1,0 +1,1 @@
+"""The package around `ruamel.yaml`."""

@@ -1,0 +1,3 @@
+"""The back-port of `tomllib`."""
+
+from tomllib import TOMLDecodeError, load, loads  # noqa: F401

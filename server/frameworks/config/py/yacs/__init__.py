@@ -1,0 +1,1 @@
+"""The package around `yacs.config`."""

@@ -1,0 +1,3 @@
+"""The other names of PyYAML's loaders."""
+
+from . import BaseLoader, FullLoader, Loader, SafeLoader, UnsafeLoader  # noqa: F401
