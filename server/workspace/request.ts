@@ -21,7 +21,7 @@ export function requestFor(settings: Settings, file: string, run: { cwd: string;
     cwd: profile.cwd ?? run.cwd,
     args: profile.args ?? settings.args,
     env: { ...settings.env, ...profile.env },
-    gpu: settings.gpu ?? DEFAULT_GPU,
+    gpu: settings.gpu ?? DEFAULT_GPU.id,
     gpuCount: settings.gpus,
     device: "gpu",
     python: settings.python,

@@ -1,0 +1,57 @@
+// An estimate in words, shared by the command line and the editor.
+import { formatBytes } from "../format";
+import type { Role } from "../memory/log";
+import type { Breakdown, Phase } from "../memory/report";
+import type { Estimate } from "./types";
+
+const PARTS: [label: string, roles: Role[]][] = [
+  ["Weights", ["parameter", "buffer"]],
+  ["Gradients", ["gradient"]],
+  ["Optimizer state", ["optimizer"]],
+  ["Activations", ["activation"]],
+  ["Temporaries", ["temporary"]],
+  ["Workspaces", ["workspace", "scratch"]],
+];
+
+export const PHASE_NAMES: Record<Phase, string> = {
+  forward: "the forward pass",
+  backward: "the backward pass",
+  optimizer: "the optimizer step",
+};
+
+/** Always the same parts in the same order, so each can keep its colour. */
+export function partsOf(breakdown: Breakdown): { label: string; bytes: number }[] {
+  return PARTS.map(([label, roles]) => ({ label, bytes: roles.reduce((sum, role) => sum + breakdown[role], 0) }));
+}
+
+export function machineName({ gpu, gpuCount }: Estimate): string {
+  return gpuCount > 1 ? `${gpuCount} × ${gpu.name}` : gpu.name;
+}
+
+/** "9.9 GiB peak", with what qualifies it. */
+export function peakText({ status, peakAllocatedBytes, gpuCount }: Estimate): string {
+  const qualifier = status === "partial" ? "at least " : status === "assumed" ? "about " : "";
+  return `${qualifier}${formatBytes(peakAllocatedBytes)} peak${gpuCount > 1 ? " per GPU" : ""}`;
+}
+
+/** "fits RTX 4090". */
+export function verdictText(estimate: Estimate): string {
+  const { fits, isTentative } = estimate;
+  if (fits === null) return `fit on ${machineName(estimate)} unknown`;
+  const verb = fits ? (isTentative ? "should fit" : "fits") : isTentative ? "may not fit" : "does not fit";
+  return `${verb} ${machineName(estimate)}`;
+}
+
+export function headline(estimate: Estimate): string {
+  return `${peakText(estimate)}, ${verdictText(estimate)}`;
+}
+
+/** What happens at `estimate.outOfMemory`. */
+export function outOfMemoryText(estimate: Estimate, failure: NonNullable<Estimate["outOfMemory"]>): string {
+  const verdict = estimate.isTentative ? "May not fit" : "Runs out of memory on";
+  return (
+    `${verdict} ${machineName(estimate)}: ${formatBytes(failure.requestBytes)} more is needed with ` +
+    `${formatBytes(failure.allocatedBytes)} in use, of ${formatBytes(estimate.budgetBytes)} available. ` +
+    `The run needs ${peakText(estimate).replace(" peak", " at its peak")}.`
+  );
+}
