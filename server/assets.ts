@@ -19,3 +19,8 @@ export function modelRoots(): string[] {
   const frameworks = readdirSync(join(here, "frameworks")).map((name) => join(here, "frameworks", name, "py"));
   return [join(here, "python", "stdlib", "py"), ...frameworks];
 }
+
+/** A file of the installed package, such as a rule's page. The bundles and this source file lie equally deep in it. */
+export function packagePath(relativePath: string): string {
+  return join(here, "..", relativePath);
+}

@@ -2,7 +2,7 @@
 import { formatBytes } from "../format";
 import type { Role } from "../memory/log";
 import type { Breakdown, Phase } from "../memory/report";
-import type { Estimate } from "./types";
+import type { Estimate, Remedy } from "./types";
 
 const PARTS: [label: string, roles: Role[]][] = [
   ["Weights", ["parameter", "buffer"]],
@@ -54,4 +54,17 @@ export function outOfMemoryText(estimate: Estimate, failure: NonNullable<Estimat
     `${formatBytes(failure.allocatedBytes)} in use, of ${formatBytes(estimate.budgetBytes)} available. ` +
     `The run needs ${peakText(estimate).replace(" peak", " at its peak")}.`
   );
+}
+
+export function remedyTitle(remedy: Remedy): string {
+  switch (remedy.kind) {
+    case "comment":
+      return `Settle it with a comment: ${remedy.text}`;
+    case "argument":
+      return `Give the argument ${remedy.name}`;
+    case "install":
+      return `Choose a Python that has ${remedy.module} installed`;
+    case "downloadConfig":
+      return `Download config.json of ${remedy.model} from Hugging Face`;
+  }
 }
