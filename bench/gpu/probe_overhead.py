@@ -1,0 +1,121 @@
+"""Measures what the probe adds to a training step, by switching it on and off within one process.
+
+python bench/gpu/probe_overhead.py mlp|resnet50 [--pairs N] [--track-lines] [--device cpu]
+"""
+
+from __future__ import annotations
+
+import argparse
+import json
+import statistics
+import sys
+import tempfile
+import threading
+import time
+from pathlib import Path
+from typing import Any, Callable
+
+import torch
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "python-helper"))
+
+import vramlens_probe  # noqa: E402
+from vramlens_probe.monitor import UNGROUPED_STEPS, Monitor  # noqa: E402
+
+# Just over the probe's slowest period, so that every block holds each kind of its work.
+BLOCK_SECONDS = 1.05
+
+
+def make_step(name: str, device: str) -> Callable[[], None]:
+    model: torch.nn.Module
+    if name == "mlp":
+        # Bound by Python and not by the GPU, which is the worst case for a probe that shares the GIL.
+        model, shape = torch.nn.Sequential(*(torch.nn.Linear(64, 64) for _ in range(10))), (32, 64)
+    else:
+        import torchvision
+
+        model, shape = torchvision.models.resnet50(), (32, 3, 224, 224)
+    model, batch = model.to(device), torch.randn(shape, device=device)
+    optimizer = torch.optim.SGD(model.parameters(), lr=1e-4, momentum=0.9)
+
+    def step() -> None:
+        model(batch).square().mean().backward()
+        optimizer.step()
+        optimizer.zero_grad()
+
+    return step
+
+
+def seconds_per_step(step: Callable[[], None], synchronize: Callable[[], None]) -> float:
+    synchronize()
+    start, count = time.perf_counter(), 0
+    while time.perf_counter() - start < BLOCK_SECONDS:
+        step()
+        count += 1
+    synchronize()
+    return (time.perf_counter() - start) / count
+
+
+class BusyClock:
+    """The probe's own time, in its thread and in its step hook. It is far steadier than a difference of step times."""
+
+    def __init__(self) -> None:
+        self._in_hook = 0.0
+        on_step = Monitor.on_step
+
+        def timed(*args: Any) -> None:
+            start = time.perf_counter()
+            on_step(*args)
+            self._in_hook += time.perf_counter() - start
+
+        Monitor.on_step = timed
+
+    def seconds(self) -> float:
+        threads = [thread.ident for thread in threading.enumerate() if thread.name == "vramlens" and thread.ident]
+        return self._in_hook + sum(time.clock_gettime(time.pthread_getcpuclockid(ident)) for ident in threads)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser()
+    parser.add_argument("model", choices=["mlp", "resnet50"])
+    parser.add_argument("--pairs", type=int, default=12)
+    parser.add_argument("--track-lines", action="store_true")
+    parser.add_argument("--device", default="cuda")
+    options = parser.parse_args()
+    step = make_step(options.model, options.device)
+    synchronize = torch.cuda.synchronize if options.device == "cuda" else lambda: None
+    for _ in range(UNGROUPED_STEPS):
+        step()
+
+    clock, busy = BusyClock(), 0.0
+    times: dict[bool, list[float]] = {False: [], True: []}
+    with tempfile.TemporaryDirectory() as folder:
+        # Off, on, on, off: a steady drift in speed cancels out.
+        for block in range(2 * options.pairs):
+            is_on = block % 4 in (1, 2)
+            if block % 4 == 1:
+                vramlens_probe.record(f"{folder}/run.jsonl", track_lines=options.track_lines)
+                for _ in range(UNGROUPED_STEPS):
+                    step()
+            elif block % 4 == 3:
+                vramlens_probe.stop()
+            before = clock.seconds()
+            times[is_on].append(seconds_per_step(step, synchronize))
+            busy += clock.seconds() - before
+        vramlens_probe.stop()
+
+    added = [100 * (on / off - 1) for off, on in zip(times[False], times[True])]
+    result = {
+        **vars(options),
+        "hardware": torch.cuda.get_device_name() if options.device == "cuda" else "cpu",
+        "stepMs": 1000 * statistics.median(times[False]),
+        "busyPercent": 100 * busy / (options.pairs * BLOCK_SECONDS),
+        "medianPercent": statistics.median(added),
+        "meanPercent": statistics.mean(added),
+        "standardErrorPercent": statistics.stdev(added) / len(added) ** 0.5,
+    }
+    print(json.dumps(result))
+
+
+if __name__ == "__main__":
+    main()

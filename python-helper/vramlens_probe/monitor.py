@@ -1,0 +1,166 @@
+"""Decides what to measure and when. Hooks run on the program's threads, the rest on the sampling thread."""
+
+from __future__ import annotations
+
+import os
+import sys
+import threading
+from time import perf_counter
+
+from . import process
+from .channel import Event
+from .frames import frame_place, main_thread_place
+from .meter import Meter
+from .outbox import Outbox
+from .pacing import Pace
+from .runtime import Device, Runtime
+
+SAMPLE_SECONDS = 0.05
+# The shares of the program's time that each kind of work may take. Those that are on by default total under 1%.
+SAMPLE_SHARE = 0.004
+STEP_SHARE = 0.002
+SURROUNDINGS_SHARE = 0.002
+LINES_SHARE = 0.02
+# Every one of the first steps is reported, since peaks are set there. Later, fast steps are reported in groups.
+UNGROUPED_STEPS = 32
+# Without a step for this long, lines are read by the clock and not at the end of a step.
+STEPLESS_SECONDS = 5.0
+ALLOCATOR_VARIABLES = ("PYTORCH_CUDA_ALLOC_CONF", "PYTORCH_HIP_ALLOC_CONF", "PYTORCH_ALLOC_CONF")
+
+
+class Monitor:
+    def __init__(self, runtimes: list[Runtime], is_leading: bool, tracks_lines: bool) -> None:
+        self.outbox = Outbox()
+        self.runtimes = runtimes
+        self.meters: list[Meter] = []
+        self.has_reported = False
+        self.tracks_lines = tracks_lines
+        self.sample_pace = Pace(SAMPLE_SECONDS, SAMPLE_SHARE)
+        self._is_leading = is_leading
+        self._steps: dict[str, int] = {}
+        self._last_step_at = -STEPLESS_SECONDS
+        self._discovery = threading.Lock()
+        self._exceptions = process.UncaughtExceptions()
+        self._step_pace = Pace(SAMPLE_SECONDS, STEP_SHARE)
+        self._surroundings_pace = Pace(1.0, SURROUNDINGS_SHARE)
+        self._position_pace = Pace(0.25, SURROUNDINGS_SHARE)
+        self._lines_pace = Pace(0.25, LINES_SHARE)
+        self._failure_pace = Pace(1.0, LINES_SHARE)
+        self._last_reported: dict[str, Event] = {}
+
+    def tick(self) -> None:
+        surroundings_are_due = self._surroundings_pace.is_due()
+        if surroundings_are_due or all(meter.device.is_host for meter in self.meters):
+            self.discover()
+        if not self.meters:
+            with self.sample_pace:
+                return
+        with self.sample_pace:
+            for meter in self.meters:
+                meter.sample()
+        self._report_exception()
+        if self._position_pace.is_due():
+            with self._position_pace:
+                self._report_change("position", main_thread_place())
+                self._report_change("sharedMemory", process.shared_memory())
+        if surroundings_are_due:
+            with self._surroundings_pace:
+                for meter in self.meters:
+                    meter.report_capacity()
+        if perf_counter() - self._last_step_at > STEPLESS_SECONDS:
+            self._report_lines()
+
+    def discover(self) -> None:
+        # The timeout keeps a hook from waiting on a thread that a debugger has suspended.
+        if not self._discovery.acquire(timeout=1):
+            return
+        try:
+            for runtime in self.runtimes:
+                self._discover_in(runtime)
+        finally:
+            self._discovery.release()
+
+    def _discover_in(self, runtime: Runtime) -> None:
+        known = {meter.device.name for meter in self.meters}
+        for device in runtime.accelerators(known):
+            # Host memory stood in only until there was an accelerator to watch.
+            self.meters = [meter for meter in self.meters if meter.runtime is not runtime or not meter.device.is_host]
+            self._add(runtime, device)
+        is_working = self._is_leading or runtime.name in self._steps
+        if is_working and all(meter.runtime is not runtime for meter in self.meters):
+            self._add(runtime, runtime.host("cpu" if runtime is self.runtimes[0] else f"cpu:{runtime.name}"))
+
+    def _add(self, runtime: Runtime, device: Device) -> None:
+        if not self.has_reported:
+            self.outbox.add("process", rank=process.rank(), program=sys.argv[0] if sys.argv else "")
+            self.has_reported = True
+        meter = Meter(runtime, device, self.outbox)
+        fields = {"framework": runtime.name, "frameworkVersion": runtime.version, **device.describe()}
+        settings = next(filter(None, map(os.environ.get, ALLOCATOR_VARIABLES)), None)
+        if settings and runtime.name == "torch" and not device.is_host:
+            fields["allocatorSettings"] = settings
+        meter.emit("device", fields)
+        meter.sample()
+        meter.report_capacity()
+        self.meters = [*self.meters, meter]
+        if self.tracks_lines:
+            self.track_lines(runtime)
+
+    def track_lines(self, runtime: Runtime) -> None:
+        is_possible = runtime.track_lines(self.tracks_lines)
+        for meter in self.meters:
+            if meter.runtime is runtime:
+                meter.emit("tracking", {"isOn": self.tracks_lines and is_possible, "isPossible": is_possible})
+
+    def on_step(self, runtime: Runtime) -> None:
+        step = self._steps[runtime.name] = self._steps.get(runtime.name, 0) + 1
+        if step > UNGROUPED_STEPS and not self._step_pace.is_due():
+            return
+        self._last_step_at = perf_counter()
+        if step == 1:
+            self.discover()
+        with self._step_pace:
+            for meter in self.meters:
+                if meter.runtime is runtime:
+                    meter.end_step(step)
+        self._report_lines()
+
+    def on_out_of_memory(self, device: str, fields: Event) -> None:
+        # Convolutions and batch-size searches fail and retry many times over, so only the first gets the dear parts.
+        self.discover()
+        meter = next(each for each in self.meters if each.device.name == device)
+        reading = meter.sample()
+        if self._failure_pace.is_due():
+            with self._failure_pace:
+                meter.report_capacity()
+                meter.report_segments()
+        # Backward runs on a thread that has no Python frames.
+        place = frame_place(sys._getframe()) or main_thread_place()
+        held = {key: reading[key] for key in ("allocatedBytes", "reservedBytes")}
+        meter.emit("outOfMemory", {**fields, **held, "place": place})
+
+    def finish(self) -> None:
+        self.discover()
+        for meter in self.meters:
+            meter.sample()
+            meter.report_segments()
+        if self.has_reported:
+            self._report_change("sharedMemory", process.shared_memory())
+            self._report_exception()
+            self.outbox.add("exit", steps=sum(self._steps.values()))
+
+    def _report_exception(self) -> None:
+        exception = self._exceptions.take_new()
+        if exception is not None:
+            self.outbox.add("exception", **exception)
+
+    def _report_change(self, kind: str, fields: Event | None) -> None:
+        if fields is not None and fields != self._last_reported.get(kind):
+            self._last_reported[kind] = fields
+            self.outbox.add(kind, **fields)
+
+    def _report_lines(self) -> None:
+        if self.tracks_lines and self._lines_pace.is_due():
+            with self._lines_pace:
+                for meter in self.meters:
+                    meter.report_lines(self._steps.get(meter.runtime.name, 0))

@@ -1,0 +1,34 @@
+"""Keeps repeated work within a share of the program's time, however slow that work turns out to be."""
+
+from __future__ import annotations
+
+from collections import deque
+from time import perf_counter
+
+# A gap may grow to this share of the run's age, so that a week's recording stays small.
+AGE_SHARE = 1e-4
+MAX_AGED_SECONDS = 1.0
+
+
+class Pace:
+    def __init__(self, seconds: float, share: float) -> None:
+        self._seconds = seconds
+        self._share = share
+        self._born = self._began = self._due = perf_counter()
+        self._costs: deque[float] = deque([0.0], maxlen=3)
+
+    def is_due(self) -> bool:
+        return perf_counter() >= self._due
+
+    def seconds_left(self) -> float:
+        return max(0.0, self._due - perf_counter())
+
+    def __enter__(self) -> None:
+        self._began = perf_counter()
+
+    def __exit__(self, *_: object) -> None:
+        now = perf_counter()
+        self._costs.append(now - self._began)
+        aged = min(MAX_AGED_SECONDS, (now - self._born) * AGE_SHARE)
+        # The least of the last few costs, since one slow turn usually means that the thread was descheduled.
+        self._due = now + max(self._seconds, aged, min(self._costs) / self._share)
