@@ -39,7 +39,7 @@ export class Allocation extends Traced {
     readonly bytes: number,
     readonly device: number,
     readonly allocatedAt: number,
-    readonly place: Place,
+    public place: Place,
     readonly scope: LayerScope | undefined,
   ) {
     super();
