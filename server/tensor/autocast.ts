@@ -43,7 +43,7 @@ export function autocasting<Args extends unknown[], Result>(
   return (...args) => {
     const rule = autocastActive() ? session.policy.castRules.get(name) : undefined;
     if (!rule) return operator(...args);
-    const eligible = args.flat().filter(isEligible);
+    const eligible = (args as unknown[]).flat().filter(isEligible);
     if (eligible.length === 0) return operator(...args);
     const wide = rule === "float32" || (rule === "widest" && eligible.some((tensor) => tensor.dtype === float32));
     const convert = wide ? (tensor: Tensor) => cast(tensor, float32) : lower;

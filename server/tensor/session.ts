@@ -1,6 +1,6 @@
 // The state of one run: its log, modes and the memory that libraries hold on to.
 import { touchAll, Traced, type Visit } from "../memory/lifetimes";
-import type { AllocationLog } from "../memory/log";
+import type { AllocationLog, Place } from "../memory/log";
 import type { SavedTensorHooks } from "./autograd/node";
 import { HOST, type Device } from "./device";
 import { bfloat16, float16, float32, type DType } from "./dtype";
@@ -30,7 +30,7 @@ export const HOPPER: GpuTraits = { capability: 9, multiprocessors: 132, threadsP
 
 export interface SessionOptions {
   log: AllocationLog;
-  policy: Policy;
+  policy?: Policy;
   gpu?: GpuTraits;
   /** Log host storages instead of GPU ones. */
   measureHost?: boolean;
@@ -62,6 +62,8 @@ export class Session extends Traced {
   /** Backward passes on a GPU run on a thread of their own, which has its own library workspaces. */
   thread: "main" | "backward" = "main";
   backwardDepth = 0;
+  /** The forward line whose backward is running, which is charged for what that allocates. */
+  backwardPlace: Place | undefined = undefined;
   readonly autocast: Record<Device["kind"], AutocastState> = {
     gpu: { enabled: false, dtype: float16 },
     host: { enabled: false, dtype: bfloat16 },
@@ -85,7 +87,7 @@ export class Session extends Traced {
   constructor(options: SessionOptions) {
     super();
     this.log = options.log;
-    this.policy = options.policy;
+    this.policy = options.policy ?? { castRules: new Map(), blasWorkspaceBytes: 0, blasLtWorkspaceBytes: 0 };
     this.gpu = options.gpu ?? HOPPER;
     this.measured = options.measureHost ? "host" : "gpu";
     this.assume = options.assume ?? (() => {});

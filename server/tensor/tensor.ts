@@ -17,6 +17,10 @@ export class Storage extends Traced {
   /** Counts in-place writes. */
   version = 0;
   pinned = false;
+  /** Its elements are choices among this many, such as a router's among experts, and taken to be spread evenly. */
+  choices: number | undefined = undefined;
+  /** The share of its elements that is taken to be non-zero, if not all. */
+  density: number | undefined = undefined;
 
   constructor(
     readonly bytes: number,
@@ -25,6 +29,7 @@ export class Storage extends Traced {
     super();
     const logged = bytes > 0 && device.kind === session.measured;
     this.allocation = logged ? session.log.allocate(bytes, device.index) : undefined;
+    if (this.allocation && session.backwardPlace) this.allocation.place = session.backwardPlace;
   }
 
   trace(visit: Visit): void {
@@ -52,7 +57,7 @@ export class Tensor extends Traced {
   hooks: TensorHook[] | undefined = undefined;
   /** Non-zero for a model's parameter and its views. Set it with `markParameter`. */
   parameterId = 0;
-  /** How many references a running backward pass has to it, through views too. Infinite if user code has seen it. */
+  /** How many references a running backward pass has to it, through views too. Infinite if it has been kept. */
   holds = 0;
   /** The object that stands for it in the interpreted program. */
   wrapper: Traced | undefined = undefined;
@@ -183,6 +188,13 @@ export function scratch(bytes: number, device: Device, role: Role = "temporary")
   const space = empty([bytes], uint8, device);
   setRole(space, role);
   return space;
+}
+
+/** Takes back the allocation of a result that the real framework would not have made. */
+export function discard(tensor: Tensor): void {
+  const { events } = session.log;
+  const at = tensor.storage.allocation ? events.lastIndexOf(tensor.storage.allocation) : -1;
+  if (at >= 0) events.splice(at, 1);
 }
 
 /** Another tensor on the same memory, outside the graph. */

@@ -19,6 +19,8 @@ export class Content {
     private compute: (() => Values | undefined) | undefined,
     private readonly cost: number,
     public depth: number,
+    /** They are one draw of something random: good for picking a position, not for deciding anything. */
+    public isSample: boolean,
   ) {}
 
   read(): Values | undefined {
@@ -61,7 +63,17 @@ function reader(tensor: Tensor, shape: Shape): () => Values | undefined {
 
 /** The elements in row-major order, if they are known. */
 export function valuesOf(tensor: Tensor): Values | undefined {
+  return tensor.storage.content?.isSample ? undefined : sampleOf(tensor);
+}
+
+/** The elements, or elements that a random tensor could have. */
+export function sampleOf(tensor: Tensor): Values | undefined {
   return tensor.numel === 0 ? [] : reader(tensor, tensor.shape)();
+}
+
+export function asSample(tensor: Tensor): Tensor {
+  if (tensor.storage.content) tensor.storage.content.isSample = true;
+  return tensor;
 }
 
 function converter(dtype: DType): (value: number) => number {
@@ -116,7 +128,8 @@ function pendingContent(
     positions(shape, strides, offset).forEach((at, index) => (stored[at] = convert(values[index])));
     return stored;
   };
-  const content = new Content(evaluate, length, Math.max(sourceDepth, before?.depth ?? 0) + 1);
+  const isSample = before?.isSample === true || sources.some((source) => source.storage.content?.isSample);
+  const content = new Content(evaluate, length, Math.max(sourceDepth, before?.depth ?? 0) + 1, isSample);
   if (content.depth < MAX_DEPTH) return content;
   // A counter that is updated in a loop stays known; anything larger is not worth computing unasked.
   return length <= MAX_DEPTH && content.read() ? content : undefined;
@@ -129,6 +142,8 @@ export function tabulate(count: number, element: (index: number) => number): Flo
 }
 
 export function copyValues(target: Tensor, source: Tensor): Tensor {
+  target.storage.choices = source.storage.choices;
+  target.storage.density = source.storage.density;
   if (source.storage.content) return derive(target, [source], (values) => values, true);
   target.storage.content = undefined;
   return target;

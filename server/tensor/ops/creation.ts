@@ -4,7 +4,7 @@ import type { DType } from "../dtype";
 import { scalarValue, type Scalar } from "../operand";
 import { TensorError, type Shape } from "../shape";
 import { empty, keep, scratch, type Tensor } from "../tensor";
-import { derive, fillValues, tabulate, type Values } from "../values";
+import { asSample, derive, fillValues, tabulate, type Values } from "../values";
 
 export function full(shape: Shape, value: Scalar, dtype: DType, device: Device): Tensor {
   return fillValues(empty(shape, dtype, device), scalarValue(value));
@@ -54,8 +54,15 @@ export function eye(rows: number, columns: number, dtype: DType, device: Device)
   return generate([rows, columns], dtype, device, (index) => Number(Math.floor(index / columns) === index % columns));
 }
 
+/** Random integers from `low` up to `high`. */
+export function randint(low: number, high: number, shape: Shape, dtype: DType, device: Device): Tensor {
+  const out = asSample(full(shape, low, dtype, device));
+  out.storage.choices = high - low;
+  return out;
+}
+
 export function randperm(count: number, dtype: DType, device: Device): Tensor {
-  const out = empty([count], dtype, device);
+  const out = asSample(arange(0, count, 1, dtype, device));
   // A GPU sorts a range by random 32-bit keys: the range, the keys, the sorted keys, and the sort's own copies.
   if (out.onGpu) keep(out, ...[out.bytes, 4 * count, 4 * count, out.bytes + 4 * count].map((n) => scratch(n, device)));
   return out;

@@ -105,6 +105,7 @@ function ranked(name: string, x: Tensor, dim: number, count: number, descending:
   const whole = name === "Sort";
   const values = whole ? emptyLike(x) : empty(x.rank === 0 ? [] : shape.with(at, count), x.dtype, x.device);
   const indices = emptyLike(values, int64);
+  indices.storage.choices = x.size(at);
   if (x.onGpu && count > IN_PLACE_SORT_LIMIT) {
     // A radix sort takes the positions as a payload, and double-buffers both keys and payload.
     keep(scratch(indices.bytes, x.device), scratch(indices.bytes + values.bytes, x.device), indices);

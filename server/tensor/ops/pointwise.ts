@@ -69,6 +69,8 @@ function run(name: string, operands: readonly Operand[], inPlace: boolean): Tens
   if (inPlace && saved[0]) saved[0] = clone(saved[0]);
   const out = inPlace ? overwrite(operands[0], operands) : elementwise(operands, outputType(spec, operands));
   deriveValues(out, spec, operands);
+  const choices = name === "eq" ? inputs[0]?.storage.choices : undefined;
+  if (choices) out.storage.density = 1 / choices;
   if (uses === undefined || !derivatives) return finish(out, inputs);
   if (uses.includes("r")) saved[3] = out;
   return record(name, out, inputs, saved, (grad, held, needs) => {

@@ -123,7 +123,9 @@ function picker(pick: Pick): (lane: number[]) => number {
 
 export function argExtreme(pick: Pick, x: Tensor, dim?: number, keepdim = false): Tensor {
   const fold: Fold = (lane) => lane.indexOf(picker(pick)(lane));
-  return finish(reduce(x, wrapDims(x, dim), keepdim, int64, fold, VALUE_AND_INDEX_BYTES), [x]);
+  const out = reduce(x, wrapDims(x, dim), keepdim, int64, fold, VALUE_AND_INDEX_BYTES);
+  out.storage.choices = x.numel / out.numel;
+  return finish(out, [x]);
 }
 
 /** The chosen value along a dimension, and where it is. */

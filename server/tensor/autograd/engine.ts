@@ -1,0 +1,273 @@
+// The backward pass: runs the graph's nodes latest first, and lets go of each tensor when the real engine does.
+import { touch, Traced, type Visit } from "../../memory/lifetimes";
+import { clone, to } from "../ops/copy";
+import { add } from "../ops/pointwise";
+import { sumTo } from "../ops/reduce";
+import { session, withGradMode } from "../session";
+import { broadcastShapes, contiguousStrides, sameShape, showShape, TensorError } from "../shape";
+import { alias, empty, emptyLike, keep, type Tensor } from "../tensor";
+import { fillValues } from "../values";
+import type { MaybeTensor, Node } from "./node";
+import { gradientTarget, record } from "./record";
+
+export interface BackwardOptions {
+  retainGraph?: boolean;
+  createGraph?: boolean;
+  /** Only the gradients of these are computed. */
+  inputs?: readonly Tensor[];
+}
+
+interface Pending {
+  /** Edges into the node that have not delivered yet. */
+  waiting: number;
+  grads: MaybeTensor[];
+  /** Whether it leads to a wanted gradient. */
+  runs: boolean;
+  wanted: boolean;
+}
+
+function hold(tensor: MaybeTensor, change: 1 | -1): void {
+  if (!tensor) return;
+  tensor.holds += change;
+  if (tensor.base) tensor.base.holds += change;
+  touch(tensor);
+}
+
+/** Sums and casts a gradient to the layout of the tensor that it belongs to. */
+function conform(grad: Tensor, like: Tensor): Tensor {
+  if (!sameShape(grad.shape, like.shape)) {
+    if (!sameShape(broadcastShapes(grad.shape, like.shape), grad.shape)) {
+      throw new TensorError(`A gradient of shape ${showShape(grad.shape)} was given for ${showShape(like.shape)}`);
+    }
+    grad = sumTo(grad, like.shape);
+  }
+  if (grad.dtype === like.dtype && grad.device === like.device) return grad;
+  return to(grad, { dtype: like.dtype, device: like.device });
+}
+
+/** A kernel's backward that only allocates is differentiated as one kernel that reads everything it was given. */
+function makeDifferentiable(result: Tensor, read: readonly MaybeTensor[]): void {
+  if (result.gradFn || result.base || read.includes(result)) return;
+  record("DoubleBackward", result, read, read, (_grad, _saved, needs) =>
+    read.map((input, index) => (input && needs[index] ? emptyLike(input) : undefined)),
+  );
+}
+
+class Pass extends Traced {
+  private readonly pending = new Map<Node, Pending>();
+  private readonly ready: Node[] = [];
+  /** Anything older may have owners that the pass cannot see. */
+  private readonly firstSerial = session.serial;
+  private readonly captured = new Map<Node, MaybeTensor[]>();
+  private current: readonly MaybeTensor[] = [];
+
+  constructor(
+    private readonly roots: readonly Tensor[],
+    private readonly options: BackwardOptions,
+    private readonly accumulates: boolean,
+  ) {
+    super();
+  }
+
+  trace(visit: Visit): void {
+    for (const held of [this.roots, this.current, ...this.captured.values()]) held.forEach((tensor) => visit(tensor));
+    for (const state of this.pending.values()) state.grads.forEach((grad) => visit(grad));
+  }
+
+  run(grads: readonly Tensor[]): MaybeTensor[] {
+    const starts = this.roots.map((root) => {
+      const node = gradientTarget(root);
+      if (!node) throw new TensorError("The tensor does not require grad and has no grad_fn");
+      return node;
+    });
+    this.countEdges(starts);
+    if (this.options.inputs) this.prune(this.options.inputs);
+    starts.forEach((node, index) => {
+      const grad = conform(grads[index], this.roots[index]);
+      hold(grad, 1);
+      this.deliver(node, this.roots[index].outputIndex, grad);
+    });
+    while (this.ready.length > 0) this.evaluate(this.takeLatest());
+    return (this.options.inputs ?? []).map((input) => {
+      const node = gradientTarget(input);
+      return node && this.captured.get(node)?.[input.outputIndex];
+    });
+  }
+
+  private stateOf(node: Node): Pending {
+    let state = this.pending.get(node);
+    if (!state) this.pending.set(node, (state = { waiting: 0, grads: [], runs: true, wanted: false }));
+    return state;
+  }
+
+  private countEdges(starts: readonly Node[]): void {
+    const edges: (Node | undefined)[] = [...starts];
+    while (edges.length > 0) {
+      const node = edges.pop();
+      if (node && this.stateOf(node).waiting++ === 0) edges.push(...node.next);
+    }
+  }
+
+  private prune(inputs: readonly Tensor[]): void {
+    for (const input of inputs) {
+      const node = gradientTarget(input);
+      if (!node) throw new TensorError("One of the differentiated tensors does not require grad");
+      this.stateOf(node).wanted = true;
+    }
+    // A node's successors are older than it, or are leaves.
+    const age = (node: Node): number => (node.leaf ? 0 : node.sequence);
+    for (const node of [...this.pending.keys()].sort((a, b) => age(a) - age(b))) {
+      const state = this.stateOf(node);
+      state.runs = node.leaf ? state.wanted && this.accumulates : node.next.some((next) => this.needs(next));
+    }
+  }
+
+  private needs(node: Node | undefined): boolean {
+    if (!node || !this.options.inputs) return node !== undefined;
+    const state = this.stateOf(node);
+    return state.runs || state.wanted;
+  }
+
+  private takeLatest(): Node {
+    const { ready } = this;
+    let latest = 0;
+    for (let index = 1; index < ready.length; index++)
+      if (ready[index].sequence > ready[latest].sequence) latest = index;
+    return ready.splice(latest, 1)[0];
+  }
+
+  private isUnshared(grad: Tensor): boolean {
+    return grad.holds === 1 && grad.storage.id > this.firstSerial && !session.gradEnabled;
+  }
+
+  /** Takes over the hold on `grad`. */
+  private deliver(node: Node, index: number, grad: MaybeTensor): void {
+    const state = this.stateOf(node);
+    const earlier = state.grads[index];
+    if (grad && !earlier) state.grads[index] = grad;
+    else if (grad && earlier) {
+      if (!this.isUnshared(earlier) || earlier.base || !earlier.isDense()) {
+        hold((state.grads[index] = add(earlier, grad)), 1);
+        hold(earlier, -1);
+      } else earlier.storage.content = undefined;
+      hold(grad, -1);
+    }
+    if (--state.waiting === 0) this.ready.push(node);
+  }
+
+  private evaluate(node: Node): void {
+    const state = this.stateOf(node);
+    const grads = (this.current = state.grads);
+    state.grads = [];
+    for (const hook of node.leaf?.hooks ?? node.hooks ?? []) {
+      const grad = grads[hook.outputIndex];
+      const replaced = grad && !hook.afterAccumulation ? hook.run(grad) : undefined;
+      if (!replaced) continue;
+      hold((grads[hook.outputIndex] = replaced), 1);
+      hold(grad, -1);
+    }
+    if (state.wanted) {
+      this.captured.set(node, grads);
+      for (const grad of grads) if (grad) grad.holds = Infinity;
+    }
+    const grad = grads[0] ?? grads.find((each) => each !== undefined);
+    let results: readonly MaybeTensor[] = [];
+    if (grad && state.runs) {
+      if (node.leaf) this.accumulate(node.leaf, grad);
+      else results = this.differentiate(node, grad, grads);
+    }
+    for (const each of grads) hold(each, -1);
+    if (state.runs && !this.options.retainGraph) node.release();
+    for (let index = 0; index < node.next.length; index++) {
+      const next = node.next[index];
+      if (next) this.deliver(next, node.nextIndex[index], results[index]);
+    }
+    session.backwardPlace = undefined;
+  }
+
+  private differentiate(node: Node, grad: Tensor, grads: readonly MaybeTensor[]): MaybeTensor[] {
+    const needs = node.next.map((next) => this.needs(next));
+    const saved = node.unpack();
+    const { log } = session;
+    const outerScope = log.scope;
+    // A node with a context may run interpreted code, which has lines of its own.
+    if (!node.context) session.backwardPlace = node.place;
+    log.scope = node.scope;
+    try {
+      const raw = node.backward(grad, saved, needs, grads);
+      for (const held of saved) touch(held);
+      for (const result of raw) touch(result);
+      const results = node.next.map((next, index) => {
+        const result = raw[index];
+        if (!next || !result || !needs[index]) return undefined;
+        if (session.gradEnabled && !node.context) makeDifferentiable(result, [...grads, ...saved]);
+        const like = next.outputs[node.nextIndex[index]];
+        return like ? conform(result, like) : result;
+      });
+      for (const result of results) hold(result, 1);
+      return results;
+    } finally {
+      log.scope = outerScope;
+    }
+  }
+
+  /** A first gradient is kept without a copy if nothing else holds it and it is laid out as the leaf is. */
+  private accumulate(leaf: Tensor, grad: Tensor): void {
+    if (!leaf.requiresGrad) return;
+    const strides = leaf.isDense() ? leaf.strides : contiguousStrides(leaf.shape);
+    if (leaf.grad && session.gradEnabled) leaf.setGrad(add(leaf.grad, grad));
+    else if (leaf.grad) leaf.grad.storage.content = undefined;
+    else if (session.gradEnabled) leaf.setGrad(clone(grad));
+    else if (
+      this.isUnshared(grad) &&
+      leaf.shape.every((size, dim) => size === 1 || grad.strides[dim] === strides[dim])
+    ) {
+      (grad.base ?? grad).holds = Infinity;
+      grad.storage.content = undefined;
+      leaf.setGrad(alias(grad));
+    } else leaf.setGrad(empty(leaf.shape, grad.dtype, grad.device, strides));
+    for (const hook of leaf.hooks ?? []) if (hook.afterAccumulation) hook.run(leaf);
+  }
+}
+
+function runPass(
+  roots: readonly Tensor[],
+  given: readonly MaybeTensor[],
+  options: BackwardOptions,
+  accumulates: boolean,
+): MaybeTensor[] {
+  const grads = roots.map((root, index) => given[index] ?? fillValues(emptyLike(root), 1));
+  const pass = new Pass(roots, { ...options, retainGraph: options.retainGraph ?? options.createGraph }, accumulates);
+  const { thread } = session;
+  if (roots.some((root) => root.onGpu)) session.thread = "backward";
+  session.backwardDepth++;
+  session.running.push(pass);
+  try {
+    const captured = withGradMode(options.createGraph === true, () => pass.run(grads));
+    for (const held of [captured, roots, grads]) held.forEach((tensor) => keep(tensor));
+    return captured;
+  } finally {
+    touch(session.running.pop());
+    session.backwardDepth--;
+    session.backwardPlace = undefined;
+    session.thread = thread;
+  }
+}
+
+/** Adds to the `grad` of the leaves. A missing entry of `grads` is all ones. */
+export function backward(roots: readonly Tensor[], grads: readonly MaybeTensor[], options: BackwardOptions = {}): void {
+  const isOutermost = session.backwardDepth === 0;
+  if (isOutermost) session.log.mark("backwardStart");
+  const captured = runPass(roots, grads, options, true);
+  options.inputs?.forEach((input, index) => input.gradFn && input.setGrad(captured[index]));
+  if (isOutermost) session.log.mark("backwardEnd");
+}
+
+/** The gradient of each of `options.inputs`; undefined for one that the roots do not depend on. */
+export function gradients(
+  roots: readonly Tensor[],
+  grads: readonly MaybeTensor[],
+  options: BackwardOptions & { inputs: readonly Tensor[] },
+): MaybeTensor[] {
+  return runPass(roots, grads, options, false);
+}
