@@ -85,7 +85,7 @@ class StringIO(TextIOBase):
 
 
 class TextIOWrapper(StringIO):
-    """An open file. Its `name` lets the configuration parsers say where each number came from."""
+    """An open file."""
 
     def __init__(self, text: Any, name: Any = None, mode: str = "r", **options: Any) -> None:
         super().__init__(text)
@@ -112,10 +112,10 @@ def open(file: Any, mode: str = "r", *args: Any, **options: Any) -> Any:
     return text if is_unknown(text) else TextIOWrapper(text.replace("\r\n", "\n"), path, mode)
 
 
-def text_and_name(source: Any) -> tuple[Any, str | None]:
+def text_of(source: Any) -> Any:
     """For parsers, which take text, bytes or a file."""
     if isinstance(source, TextIOWrapper):
-        return source.getvalue(), source.name
+        return source.getvalue()
     if not is_unknown(source) and hasattr(source, "read"):
         source = source.read()
-    return source.decode() if type(source) is bytes else source, None
+    return source.decode() if type(source) is bytes else source

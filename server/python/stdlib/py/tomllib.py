@@ -12,8 +12,8 @@ TOMLDecodeError = ValueError
 
 
 def loads(source: Any, /, **options: Any) -> Any:
-    text, name = io.text_and_name(source)  # type: ignore[attr-defined]
-    return text if is_unknown(text) else parse_toml(text, name)
+    text = io.text_of(source)  # type: ignore[attr-defined]
+    return text if is_unknown(text) else parse_toml(text)
 
 
 load = loads

@@ -19,7 +19,7 @@ def parse_value(text: str) -> Any:
     if text.isdigit():
         return int(text)
     try:
-        return parse_yaml(text, None, True, None)[0]
+        return parse_yaml(text, True, None)[0]
     except (ValueError, IndexError):
         return text
 

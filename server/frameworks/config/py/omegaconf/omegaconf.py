@@ -15,10 +15,10 @@ from ._nodes import Container, DictConfig, ListConfig, is_missing, merge_into, t
 
 
 def _parse(source: Any) -> Any:
-    text, name = io.text_and_name(source)  # type: ignore[attr-defined]
+    text = io.text_of(source)  # type: ignore[attr-defined]
     if is_unknown(text):
         return text
-    documents = parse_yaml(text, name, True, None)
+    documents = parse_yaml(text, True, None)
     return wrap(documents[0] if documents and documents[0] is not None else {})
 
 

@@ -41,8 +41,8 @@ class SafeLoader:
     _bare_exponents = False
 
     def __init__(self, stream: Any) -> None:
-        self.stream = stream
-        self._text, self.name = io.text_and_name(stream)  # type: ignore[attr-defined]
+        self.stream, self.name = stream, getattr(stream, "name", None)
+        self._text = io.text_of(stream)  # type: ignore[attr-defined]
 
     @classmethod
     def add_constructor(cls, tag: str, constructor: Any) -> None:
@@ -69,7 +69,7 @@ class SafeLoader:
         if is_unknown(self._text):
             return self._text
         try:
-            return parse_yaml(self._text, self.name, self._bare_exponents, self._construct)
+            return parse_yaml(self._text, self._bare_exponents, self._construct)
         except ValueError as error:
             raise YAMLError(str(error)) from None
 

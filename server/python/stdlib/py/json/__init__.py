@@ -20,11 +20,11 @@ def _hooked(value: Any, hook: Any) -> Any:
 
 
 def loads(s: Any, *, object_hook: Any = None, object_pairs_hook: Any = None, **options: Any) -> Any:
-    text, name = io.text_and_name(s)  # type: ignore[attr-defined]
+    text = io.text_of(s)  # type: ignore[attr-defined]
     if is_unknown(text):
         return text
     try:
-        value = parse_json(text, name)
+        value = parse_json(text)
     except ValueError as error:
         raise JSONDecodeError(str(error)) from None
     if object_pairs_hook:
