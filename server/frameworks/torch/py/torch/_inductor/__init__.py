@@ -1,0 +1,3 @@
+"""The compiler's back end."""
+
+from torch._inductor import config

@@ -1,0 +1,43 @@
+"""The arithmetic of weight and spectral normalisation, shared by their hook and parametrization forms."""
+
+from typing import Any
+
+import torch
+import torch.nn.functional as F
+from torch.nn.modules.conv import _ConvTransposeNd
+
+
+def magnitude_of(weight: Any, dim: int | None) -> Any:
+    if dim is None or dim == -1:
+        return weight.new_empty(())
+    return weight.new_empty([size if at == dim % weight.dim() else 1 for at, size in enumerate(weight.shape)])
+
+
+class WeightNormKernel(torch.autograd.Function):
+    """The fused kernel, which saves nothing of the weight's size beyond the parameter itself."""
+
+    @staticmethod
+    def forward(ctx: Any, magnitude: Any, direction: Any) -> Any:
+        weight = torch.empty_like(direction)
+        ctx.save_for_backward(direction, torch.empty_like(magnitude))
+        return weight
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Any) -> tuple[Any, Any]:
+        direction, norms = ctx.saved_tensors
+        return torch.empty_like(norms), torch.empty_like(direction)
+
+
+def output_dim(module: Any, dim: int | None) -> int:
+    return int(isinstance(module, _ConvTransposeNd)) if dim is None else dim
+
+
+def singular_vectors(weight: Any, dim: int) -> tuple[Any, Any]:
+    return weight.new_empty(weight.shape[dim]), weight.new_empty(weight.numel() // weight.shape[dim])
+
+
+def divide_by_spectral_norm(weight: Any, left: Any, right: Any, dim: int, iterates: bool) -> Any:
+    matrix = (weight.movedim(dim, 0) if dim else weight).flatten(1)
+    if iterates:
+        left, right = left.clone(), right.clone()
+    return weight / (left * F.linear(right, matrix)).sum()

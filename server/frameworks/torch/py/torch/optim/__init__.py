@@ -1,0 +1,25 @@
+"""Optimizers, each imported when it is first used."""
+
+from torch._lazy_names import lazy_names
+
+__getattr__ = lazy_names(
+    __name__,
+    {
+        "adamw": "AdamW",
+        "adam": "Adam",
+        "sgd": "SGD",
+        "optimizer": "Optimizer",
+        "rmsprop": "RMSprop",
+        "adamax": "Adamax",
+        "nadam": "NAdam",
+        "radam": "RAdam",
+        "adagrad": "Adagrad",
+        "adadelta": "Adadelta",
+        "rprop": "Rprop",
+        "asgd": "ASGD",
+        "sparse_adam": "SparseAdam",
+        "lbfgs": "LBFGS",
+        "_muon": "Muon",
+        "_adafactor": "Adafactor",
+    },
+)

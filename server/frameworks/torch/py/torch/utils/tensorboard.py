@@ -1,0 +1,11 @@
+"""Logging, which cannot affect device memory."""
+
+from typing import Any
+
+import _vramlens
+
+
+def __getattr__(name: str) -> Any:
+    if name.startswith("__"):
+        raise AttributeError(name)
+    return _vramlens.inert(f"{__name__}.{name}")
