@@ -32,9 +32,9 @@ function mebibytesAbove(minimum: number, value: string): number | undefined {
   return /^\d+$/.test(value) && Number(value) > minimum ? Number(value) * MIB : undefined;
 }
 
-const isPowerOfTwo = (value: number): boolean => value >= 1 && Number.isInteger(Math.log2(value));
+export const isPowerOfTwo = (value: number): boolean => value >= 1 && Number.isInteger(Math.log2(value));
 
-function parseDivisions(value: string): CachingConfig["roundupDivisions"] | undefined {
+export function parseDivisions(value: string): CachingConfig["roundupDivisions"] | undefined {
   if (!value.startsWith("[")) {
     return isPowerOfTwo(Number(value)) ? [{ belowBytes: Infinity, divisions: Number(value) }] : undefined;
   }
@@ -74,10 +74,13 @@ function parseSetting(key: string, value: string): Partial<CachingConfig> | unde
   }
 }
 
+/** One setting: the text up to a comma that is not inside a list. */
+export const SETTING = /(?:\[[^\]]*\]|[^,])+/g;
+
 export function parseCachingConfig(text: string): ParsedCachingConfig {
   const config = { ...DEFAULT_CACHING_CONFIG };
   const problems: string[] = [];
-  for (const setting of text.replace(/\s/g, "").match(/(?:\[[^\]]*\]|[^,])+/g) ?? []) {
+  for (const [setting] of text.replace(/\s/g, "").matchAll(SETTING)) {
     const pair = /^(\w+):(.+)$/.exec(setting);
     const change = pair ? parseSetting(pair[1], pair[2]) : undefined;
     if (!change) problems.push(`The allocator setting "${setting}" is not valid, so it is left out.`);
@@ -90,8 +93,8 @@ export function parseCachingConfig(text: string): ParsedCachingConfig {
 }
 
 /** PyTorch reads the first of these that is set, and does not merge them. */
-const VARIABLES = ["PYTORCH_CUDA_ALLOC_CONF", "PYTORCH_HIP_ALLOC_CONF", "PYTORCH_ALLOC_CONF"];
+export const CONFIG_VARIABLES = ["PYTORCH_CUDA_ALLOC_CONF", "PYTORCH_HIP_ALLOC_CONF", "PYTORCH_ALLOC_CONF"];
 
 export function cachingConfigFromEnvironment(env: Record<string, string | undefined>): ParsedCachingConfig {
-  return parseCachingConfig(VARIABLES.map((name) => env[name]).find((value) => value !== undefined) ?? "");
+  return parseCachingConfig(CONFIG_VARIABLES.map((name) => env[name]).find((value) => value !== undefined) ?? "");
 }
