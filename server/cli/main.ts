@@ -10,7 +10,11 @@ interface CommandEntry {
   load(): Promise<{ command: Command }>;
 }
 
-const COMMANDS: Record<string, CommandEntry> = {};
+const COMMANDS: Record<string, CommandEntry> = {
+  check: { summary: "Find memory mistakes in files and folders", load: () => import("./check") },
+  gpus: { summary: "List the GPUs that --gpu takes", load: () => import("./gpus") },
+  lsp: { summary: "Run the language server", load: () => import("./lsp") },
+};
 
 function table(rows: [string, string][]): string {
   const width = Math.max(...rows.map(([name]) => name.length));

@@ -47,11 +47,15 @@ export function loadSettings(files: Files, path: string, ...overrides: SettingsL
 }
 
 function merge(base: Settings, layer: SettingsLayer): Settings {
+  const profiles = Object.entries(layer.profiles ?? {}).map(([name, own]): [string, Profile] => [
+    name,
+    { ...base.profiles[name], ...own },
+  ]);
   return {
     ...base,
     ...Object.fromEntries(Object.entries(layer).filter(([, value]) => value !== undefined)),
     env: { ...base.env, ...layer.env },
-    profiles: { ...base.profiles, ...layer.profiles },
+    profiles: { ...base.profiles, ...Object.fromEntries(profiles) },
     rules: { ...base.rules, ...layer.rules },
     exclude: [...base.exclude, ...(layer.exclude ?? [])],
   };

@@ -1,0 +1,168 @@
+// An estimate as a report for a terminal.
+import { relative } from "node:path";
+import { join as joinWords } from "shlex";
+import { headline, machineName, outOfMemoryText, partsOf, PHASE_NAMES } from "../analysis/summary";
+import type { Assumption, Estimate } from "../analysis/types";
+import { formatBytes } from "../format";
+import type { Place } from "../memory/log";
+import type { Files } from "../workspace/files";
+import { cellPlace } from "../workspace/notebook";
+import { readSource } from "../workspace/sources";
+
+const BAR_CELLS = 60;
+const MAX_LINES = 6;
+const MAX_ASSUMPTIONS = 12;
+const MAX_EXCERPT = 72;
+
+/** One for each of `partsOf`. The glyphs tell the parts apart where there is no colour. */
+const PART_STYLES = [
+  { glyph: "█", colour: 34 },
+  { glyph: "▓", colour: 35 },
+  { glyph: "▒", colour: 36 },
+  { glyph: "▆", colour: 33 },
+  { glyph: "░", colour: 32 },
+  { glyph: "▂", colour: 37 },
+];
+const [BOLD, DIM, RED, GREEN] = [1, 2, 31, 32];
+
+/** Text from the user's files must not reach the terminal as control sequences. */
+const printable = (text: string): string => text.replace(/\p{Cc}/gu, " ");
+
+export class EstimateReport {
+  constructor(
+    private readonly estimate: Estimate,
+    private readonly files: Files,
+    private readonly hasColour: boolean,
+  ) {}
+
+  toString(args: string[]): string {
+    const { file, fits } = this.estimate;
+    const run = printable([relative(".", file), joinWords(args)].join(" ").trim());
+    const title = `${run}: ${this.paint(headline(this.estimate), BOLD, ...(fits === null ? [] : [fits ? GREEN : RED]))}`;
+    const sections = [[title], this.bar(), this.facts(), this.heaviestLines(), this.assumptions()];
+    return `${sections
+      .filter((lines) => lines.length > 0)
+      .map((lines) => lines.join("\n"))
+      .join("\n\n")}\n`;
+  }
+
+  private paint(text: string, ...codes: number[]): string {
+    return this.hasColour && text ? `\x1b[${codes.join(";")}m${text}\x1b[0m` : text;
+  }
+
+  private where({ file, line }: Place): string {
+    const inCell = cellPlace(this.files, file, line);
+    const path = printable(
+      file.replace(/^.*[\\/](?:site|dist)-packages[\\/]|^.*/, (it) => (it === file ? relative(".", it) : "")),
+    );
+    return inCell ? `${path}:cell ${inCell.cell}:${inCell.line}` : `${path}:${line}`;
+  }
+
+  /** Spans the GPU's memory, or the peak when that is more. */
+  private bar(): string[] {
+    const { peak, peakAllocatedBytes, budgetBytes } = this.estimate;
+    if (!peak) return [];
+    const cellsFor = (bytes: number): number =>
+      Math.round((BAR_CELLS * bytes) / Math.max(peakAllocatedBytes, budgetBytes));
+    const parts = partsOf(peak.breakdown).map((part, index) => ({ ...part, ...PART_STYLES[index] }));
+    let [bar, total] = ["", 0];
+    for (const { bytes, glyph, colour } of parts) {
+      bar += this.paint(glyph.repeat(cellsFor(total + bytes) - cellsFor(total)), colour);
+      total += bytes;
+    }
+    const free = this.paint("·".repeat(Math.max(0, BAR_CELLS - cellsFor(total))), DIM);
+    const limit = `${" ".repeat(Math.max(0, cellsFor(budgetBytes) - 1))}^ ${formatBytes(budgetBytes)} available`;
+    const legend = parts
+      .filter(({ bytes }) => bytes > 0)
+      .map(({ label, bytes, glyph, colour }) => {
+        const share = `${Math.round((100 * bytes) / total)}%`;
+        return `${this.paint(glyph, colour)} ${label.padEnd(16)}${formatBytes(bytes).padStart(10)}${share.padStart(6)}`;
+      });
+    return [bar + free, this.paint(limit, DIM), ...legend].map((line) => `  ${line}`);
+  }
+
+  private facts(): string[] {
+    const { estimate } = this;
+    const { peak, outOfMemory, gpu, growthBytesPerStep, batch } = estimate;
+    const totals = [
+      `${formatBytes(estimate.parameterBytes)} weights`,
+      `${formatBytes(estimate.gradientBytes)} gradients`,
+      `${formatBytes(estimate.optimizerBytes)} optimizer state`,
+      `${formatBytes(estimate.activationBytes)} activations`,
+    ];
+    const rows: [string, string | null][] = [
+      ["Peak", peak && `in ${PHASE_NAMES[peak.phase]}, at ${this.where(peak)}`],
+      ["Largest", totals.join(", ")],
+      ["Reserved", `${formatBytes(estimate.peakReservedBytes)} by the allocator`],
+      [
+        "GPU",
+        `${machineName(estimate)}: ${formatBytes(gpu.totalBytes)}, of which the CUDA context takes ${formatBytes(gpu.contextBytes)}`,
+      ],
+      ["Batch", batch && `${batch.size}, at ${this.where(batch)}`],
+      ["Growth", growthBytesPerStep > 0 ? `${formatBytes(growthBytesPerStep)} more with every step` : null],
+      ["Note", estimate.isModelOnly ? "no training loop was found, so the model was built from its defaults" : null],
+      ["Problem", outOfMemory && `${this.where(outOfMemory)}: ${outOfMemoryText(estimate, outOfMemory)}`],
+      ["Next", estimate.fits === false ? "`vramlens fit` lists ways to make it fit" : null],
+    ];
+    return rows.flatMap(([label, text]) => (text ? [`  ${this.paint(label.padEnd(9), DIM)} ${text}`] : []));
+  }
+
+  private heaviestLines(): string[] {
+    const weight = (line: Estimate["lines"][number]): number => Math.max(line.bytesAtPeak, line.savedBytes);
+    const lines = this.estimate.lines
+      .filter((line) => weight(line) > 0)
+      .sort((a, b) => weight(b) - weight(a))
+      .slice(0, MAX_LINES);
+    if (lines.length === 0) return [];
+    const width = Math.max(...lines.map((line) => this.where(line).length));
+    const size = (bytes: number): string => (bytes > 0 ? formatBytes(bytes) : "-").padStart(10);
+    return [
+      this.paint("Heaviest lines", BOLD),
+      this.paint(`${"at peak".padStart(10)}${"kept".padStart(10)} for backward`, DIM),
+      ...lines.map(
+        (line) =>
+          `${size(line.bytesAtPeak)}${size(line.savedBytes)}  ${this.where(line).padEnd(width)}  ${this.excerpt(line)}`,
+      ),
+    ];
+  }
+
+  private excerpt({ file, line }: Place): string {
+    if (this.files.kind(file) !== "file") return "";
+    const text = printable(readSource(this.files, file).lines.textOf(line)).trim();
+    return text.length > MAX_EXCERPT ? `${text.slice(0, MAX_EXCERPT - 1)}…` : text;
+  }
+
+  private assumptions(): string[] {
+    const { assumptions, status } = this.estimate;
+    if (assumptions.length === 0) return [];
+    // What was skipped matters most.
+    const ordered = assumptions.toSorted((a, b) => Number(b.kind === "skipped") - Number(a.kind === "skipped"));
+    const shown = ordered.slice(0, MAX_ASSUMPTIONS).flatMap((assumption) => {
+      const advice = adviceFor(assumption);
+      const line = `  ${this.where(assumption)}: ${printable(assumption.message)}`;
+      return advice ? [line, this.paint(`    ${printable(advice)}`, DIM)] : [line];
+    });
+    const more =
+      assumptions.length > MAX_ASSUMPTIONS
+        ? [`  and ${assumptions.length - MAX_ASSUMPTIONS} more; --json lists all`]
+        : [];
+    const heading =
+      status === "partial" ? "Assumptions (work was skipped, so the figures are a lower bound)" : "Assumptions";
+    return [this.paint(heading, BOLD), ...shown, ...more];
+  }
+}
+
+function adviceFor({ remedy }: Assumption): string | undefined {
+  switch (remedy?.kind) {
+    case "comment":
+      return `To settle it, end that line with a comment such as: ${remedy.text}`;
+    case "argument":
+      return `To settle it, pass ${remedy.name} after --`;
+    case "install":
+      return `To settle it, install ${remedy.module}, or name an interpreter that has it with --python`;
+    case "downloadConfig":
+      return `To settle it, run: ${joinWords(["hf", "download", remedy.model, "config.json"])}`;
+    default:
+      return undefined;
+  }
+}

@@ -1,0 +1,80 @@
+// What the VS Code extension and the language server say to each other beyond standard LSP. Both import it.
+import { type Location, NotificationType, RequestType, type WorkspaceEdit } from "vscode-languageserver-protocol";
+import type { Estimate } from "../analysis/types";
+import type { Place } from "../memory/log";
+import type { Fit, Plan } from "../plan/types";
+
+export const SETTINGS_SECTION = "vramlens";
+
+/** What a client may add to the settings that pyproject.toml also takes. */
+export interface EditorOptions {
+  /** The profile chosen for the file. */
+  profile?: string;
+  codeLens?: boolean;
+  inlayHints?: boolean;
+  /** Used when neither the editor's settings nor pyproject.toml name one. */
+  detected?: { gpu?: string; python?: string };
+  /** The workspace is not trusted, so it may not choose the interpreter. */
+  isRestricted?: boolean;
+}
+
+export interface InitializationOptions {
+  /** The client implements `ClientCommands`. */
+  hasCommands?: boolean;
+}
+
+/** How a script is taken to be run. */
+export interface Run {
+  script: string;
+  args: string[];
+  /** Where the arguments come from, in words; null for the plain settings. */
+  origin: string | null;
+  profile: string | null;
+  /** What a new profile must keep of the launch.json entry that it replaces. */
+  launch: { env?: Record<string, string>; cwd?: string };
+  /** The profiles that could apply to it. */
+  profiles: { name: string; args: string[] }[];
+}
+
+export interface FileStatus {
+  path: string;
+  /** The documents that show it: its own, or a notebook's cells. */
+  uris: string[];
+  /** Without `tensors`. Null until there is one, and for a file that uses neither framework. */
+  estimate: Estimate | null;
+  run: Run | null;
+  /** The estimate is of an earlier text, since the present one has a syntax error. */
+  isStale: boolean;
+  isBusy: boolean;
+  error: string | null;
+}
+
+export const statusNotification = new NotificationType<FileStatus>("vramlens/status");
+
+export const estimateRequest = new RequestType<{ path: string; args?: string[] }, Estimate, void>("vramlens/estimate");
+
+/** Where a line of the estimate that covers `path` is now. For a notebook, that is in one of its cells. */
+export const locateRequest = new RequestType<{ path: string; place: Place }, Location, void>("vramlens/locate");
+
+export interface PreparedPlan extends Plan {
+  edit: WorkspaceEdit;
+  /** Each changed document's whole text after the edit. */
+  previews: { uri: string; text: string }[];
+}
+
+export interface PreparedFit extends Omit<Fit, "plans"> {
+  plans: PreparedPlan[];
+  run: Run;
+}
+
+export const fitRequest = new RequestType<{ path: string; batchSource?: string }, PreparedFit, void>("vramlens/fit");
+
+/** The commands that lenses and code actions ask the client to run, with their arguments. */
+export interface ClientCommands {
+  "vramlens.showMenu": [path: string];
+  "vramlens.makeItFit": [path: string];
+  "vramlens.showAssumptions": [path: string];
+  "vramlens.settleAssumption": [path: string, index: number];
+  "vramlens.afterFix": [run: Run, newArgs: string[] | null, notes: string[]];
+  "vramlens.openRuleDocs": [rule: string];
+}

@@ -1,0 +1,160 @@
+// The language server: connects the protocol's messages to the session. Nothing here waits for an analysis to answer
+// a lens, a hint or a hover.
+import { homedir } from "node:os";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import {
+  type CancellationToken,
+  createConnection,
+  DidChangeConfigurationNotification,
+  DidChangeWatchedFilesNotification,
+  FileChangeType,
+  LSPErrorCodes,
+  ResponseError,
+  type ServerCapabilities,
+  TextDocumentSyncKind,
+} from "vscode-languageserver/node";
+import { version } from "../../package.json";
+import { packagePath } from "../assets";
+import { ACTION_KINDS, Actions } from "./actions";
+import { Configuration } from "./configuration";
+import { OpenFiles } from "./documents";
+import { inlayHintsIn, tensorHoverAt } from "./hints";
+import { lensesIn } from "./lenses";
+import { estimateRequest, fitRequest, type InitializationOptions, locateRequest, SETTINGS_SECTION } from "./protocol";
+import { Reporter } from "./reporter";
+import { Session } from "./session";
+
+const CAPABILITIES: ServerCapabilities = {
+  textDocumentSync: { openClose: true, change: TextDocumentSyncKind.Incremental, save: true },
+  notebookDocumentSync: { notebookSelector: [{ notebook: "jupyter-notebook", cells: [{ language: "python" }] }] },
+  codeLensProvider: {},
+  inlayHintProvider: true,
+  hoverProvider: true,
+  codeActionProvider: { codeActionKinds: ACTION_KINDS },
+  workspace: { workspaceFolders: { supported: true, changeNotifications: true } },
+};
+
+const WATCHED_FILES = "**/*.{py,json,yaml,yml,toml,ini,cfg}";
+
+/** Runs a request's slow work. A failure becomes the response's message, and an edit or a cancellation drops it. */
+async function answer<Result>(token: CancellationToken, work: (signal: AbortSignal) => Promise<Result>) {
+  const controller = new AbortController();
+  token.onCancellationRequested(() => controller.abort());
+  try {
+    return await work(controller.signal);
+  } catch (error) {
+    const { name, message } = error as Error;
+    const aborted = controller.signal.aborted ? LSPErrorCodes.RequestCancelled : LSPErrorCodes.ContentModified;
+    throw new ResponseError(name === "AbortError" ? aborted : LSPErrorCodes.RequestFailed, message);
+  }
+}
+
+function pathsOf(items: { uri: string }[]): string[] {
+  return items.filter(({ uri }) => uri.startsWith("file:")).map(({ uri }) => join(fileURLToPath(uri), "."));
+}
+
+export function serve(): void {
+  const connection = createConnection(process.stdin, process.stdout);
+  const configuration = new Configuration(connection);
+  const reporter = new Reporter(connection, () => session);
+  const open = new OpenFiles(
+    connection,
+    () => configuration.folders[0] ?? homedir(),
+    (path, previous) => session.documentChanged(path, previous),
+  );
+  const session: Session = new Session(packagePath("dist/worker.js"), open, configuration, reporter);
+  const client = { hasCommands: false, showsDisabled: false };
+  const actions = new Actions(session, client);
+
+  connection.onInitialize(({ capabilities, workspaceFolders, rootUri, initializationOptions }) => {
+    configuration.folders = pathsOf(workspaceFolders ?? (rootUri ? [{ uri: rootUri }] : []));
+    configuration.canAsk = capabilities.workspace?.configuration ?? false;
+    client.hasCommands = (initializationOptions as InitializationOptions | null)?.hasCommands ?? false;
+    client.showsDisabled = capabilities.textDocument?.codeAction?.disabledSupport ?? false;
+    reporter.capabilities = capabilities;
+    reporter.hasStatusBar = client.hasCommands;
+    return { capabilities: CAPABILITIES, serverInfo: { name: "vramlens", version } };
+  });
+
+  connection.onInitialized(() => {
+    const { didChangeWatchedFiles, didChangeConfiguration, workspaceFolders } = reporter.capabilities.workspace ?? {};
+    if (didChangeWatchedFiles?.dynamicRegistration) {
+      void connection.client.register(DidChangeWatchedFilesNotification.type, {
+        watchers: [{ globPattern: WATCHED_FILES }],
+      });
+    }
+    if (didChangeConfiguration?.dynamicRegistration) {
+      void connection.client.register(DidChangeConfigurationNotification.type, { section: SETTINGS_SECTION });
+    }
+    if (!workspaceFolders) return;
+    connection.workspace.onDidChangeWorkspaceFolders(({ added, removed }) => {
+      const kept = configuration.folders.filter((folder) => !pathsOf(removed).includes(folder));
+      configuration.folders = [...kept, ...pathsOf(added)];
+      session.refreshAll();
+    });
+  });
+
+  connection.onDidChangeConfiguration(({ settings }) => {
+    configuration.reset(settings);
+    session.refreshAll();
+  });
+
+  connection.onDidChangeWatchedFiles(({ changes }) => {
+    for (const change of changes) {
+      for (const path of pathsOf([change])) session.diskChanged(path, change.type !== FileChangeType.Changed);
+    }
+  });
+
+  // Packages and data lie outside what is watched, so saving is the way to say "look again".
+  connection.onDidSaveTextDocument(({ textDocument: { uri } }) => {
+    const results = session.showing(uri);
+    if (results && results.snapshot?.estimate.status !== "complete") session.refresh(results);
+  });
+
+  const coverageOf = (uri: string, option?: "codeLens" | "inlayHints") => {
+    const results = session.showing(uri);
+    const isOn = results?.view.isPython && (!option || results.configuration?.options[option] !== false);
+    return isOn ? session.coverageOf(results) : undefined;
+  };
+
+  connection.onCodeLens(({ textDocument: { uri } }) => {
+    const coverage = coverageOf(uri, "codeLens");
+    return coverage ? lensesIn(uri, coverage) : [];
+  });
+
+  connection.languages.inlayHint.on(({ textDocument: { uri }, range }) => {
+    const coverage = coverageOf(uri, "inlayHints");
+    return coverage ? inlayHintsIn(uri, range, coverage) : [];
+  });
+
+  connection.onHover(({ textDocument: { uri }, position }) => {
+    const coverage = coverageOf(uri);
+    return coverage && tensorHoverAt(uri, position, coverage);
+  });
+
+  connection.onCodeAction((params, token) =>
+    answer(token, (signal) =>
+      // The light bulb asks at every move of the cursor, so a failure is logged instead of shown.
+      actions.at(params, signal).catch((error: Error) => {
+        if (error.name !== "AbortError") reporter.onFailure(error);
+        return [];
+      }),
+    ),
+  );
+
+  connection.onRequest(fitRequest, ({ path, batchSource }, token) =>
+    answer(token, (signal) => actions.fit(path, batchSource, signal)),
+  );
+
+  connection.onRequest(estimateRequest, ({ path, args }, token) =>
+    answer(token, async (signal) => {
+      const { request } = await configuration.of(open.files(), path);
+      return session.estimator.run("estimate", { ...request, args: args ?? request.args }, signal, true);
+    }),
+  );
+
+  connection.onRequest(locateRequest, ({ path, place }) => session.locate(path, place));
+
+  connection.listen();
+}

@@ -1,0 +1,265 @@
+// Decides what to analyse after each change, and keeps the results.
+import { basename, relative } from "node:path";
+import { setTimeout as delay } from "node:timers/promises";
+import { isDeepStrictEqual } from "node:util";
+import ignore from "ignore";
+import type { CheckOptions } from "../analysis/check";
+import { type Estimate, InputError } from "../analysis/types";
+import type { Change } from "../fixes/types";
+import type { Place } from "../memory/log";
+import { diskFiles, MAX_TEXT_BYTES, UnreadableFile } from "../workspace/files";
+import { isInstalledPackageFile, mentionsAllocatorSetting, usesFramework } from "../workspace/relevance";
+import type { Configuration, FileConfiguration } from "./configuration";
+import type { DocumentRange, FileView, OpenFiles } from "./documents";
+import { JobQueue } from "./job-queue";
+import { Coverage, FileResults, type Snapshot } from "./results";
+
+/** Work that can wait starts only when typing has paused this long. */
+const PAUSE_MS = 250;
+const SETTINGS_FILES = ["pyproject.toml", "launch.json"];
+
+export interface SessionListener {
+  onFindings(results: FileResults): void;
+  /** Its estimate, error or busy state has changed, and so may those of the files that the estimate covers. */
+  onEstimate(results: FileResults): void;
+  onClose(view: FileView): void;
+  onFailure(error: unknown): void;
+}
+
+export class Session {
+  /** Rules have a worker of their own, so that they never wait behind an estimate. */
+  private readonly checker: JobQueue;
+  readonly estimator: JobQueue;
+  private readonly results = new Map<string, FileResults>();
+  private listingsVersion = 0;
+
+  constructor(
+    workerPath: string,
+    readonly open: OpenFiles,
+    readonly configuration: Configuration,
+    private readonly listener: SessionListener,
+  ) {
+    const state = () => ({ overlay: open.overlay(), listingsVersion: this.listingsVersion });
+    this.checker = new JobQueue(workerPath, state);
+    this.estimator = new JobQueue(workerPath, state);
+  }
+
+  all(): FileResults[] {
+    return [...this.results.values()];
+  }
+
+  showing(uri: string): FileResults | undefined {
+    return this.results.get(this.open.showing(uri)?.path ?? "");
+  }
+
+  /** The file's own estimate, unless it is no script and an open script uses it. */
+  coverageOf({ view, snapshot: own, configuration }: FileResults): Coverage | undefined {
+    if (!configuration) return undefined;
+    const isOfScript = ({ estimate }: Snapshot): boolean => estimate.status !== "none" && !estimate.isModelOnly;
+    const candidates = [own, ...this.all().map((other) => other.snapshot)];
+    const snapshot =
+      candidates.find((each) => each && isOfScript(each) && (each === own || uses(each, view.path))) ?? own;
+    return snapshot && new Coverage(view, snapshot);
+  }
+
+  /** The configuration of the script whose run covers `path`. */
+  configurationFor(path: string): Promise<FileConfiguration> {
+    const results = this.results.get(path);
+    const script = (results && this.coverageOf(results)?.snapshot.estimate.file) ?? path;
+    return this.configuration.of(this.open.files(), script);
+  }
+
+  locate(path: string, place: Place): DocumentRange {
+    const results = this.results.get(path);
+    const snapshot = results && this.coverageOf(results)?.snapshot;
+    const view = this.open.viewOf(place.file);
+    return view.rangeOfLine((snapshot && new Coverage(view, snapshot).lineMap.forward(place.line)) ?? place.line);
+  }
+
+  /** A save can follow an edit at once, so this neither trusts the kept findings nor waits behind an estimate. */
+  async fixAll({ view }: FileResults, configuration: FileConfiguration, signal: AbortSignal): Promise<Change> {
+    const findings = await this.checker.run(
+      "check",
+      { path: view.path, options: checkOptionsOf(configuration) },
+      signal,
+    );
+    return this.checker.run("fixAll", { request: configuration.request, findings }, signal);
+  }
+
+  documentChanged(path: string, previous: FileView | undefined): void {
+    const view = this.open.get(path);
+    const results = this.results.get(path) ?? (view && new FileResults(view));
+    if (view && results) {
+      results.view = view;
+      this.results.set(path, results);
+      if (view.text !== previous?.text) this.refresh(results);
+      else this.listener.onFindings(results);
+    } else if (results) {
+      results.checking.abort();
+      results.estimating.abort();
+      this.results.delete(path);
+      this.listener.onClose(results.view);
+    }
+    const isEdit = view && previous ? view.text !== previous.text : differsFromDisk(view ?? previous);
+    if (isEdit) this.refreshDependents(path, false);
+  }
+
+  diskChanged(path: string, isCreatedOrDeleted: boolean): void {
+    if (isCreatedOrDeleted) this.listingsVersion++;
+    if (!this.open.get(path)) this.refreshDependents(path, isCreatedOrDeleted);
+  }
+
+  refreshAll(): void {
+    for (const results of this.all()) this.refresh(results);
+  }
+
+  refresh(results: FileResults, waitMs = 0): void {
+    this.start(results, "checking", waitMs, (signal) => this.checkQuickly(results, signal));
+    this.start(results, "estimating", waitMs, (signal) => this.estimateAndSize(results, signal));
+  }
+
+  stopEstimate(results: FileResults): void {
+    results.estimating.abort();
+    results.error = "The estimate was cancelled. The next edit starts another.";
+    this.setSnapshot(results, undefined);
+  }
+
+  private refreshDependents(path: string, isCreatedOrDeleted: boolean): void {
+    for (const results of this.all()) {
+      const { view, snapshot } = results;
+      if (view.path === path) continue;
+      if (SETTINGS_FILES.includes(basename(path))) this.refresh(results, PAUSE_MS);
+      else if (!view.isPython) continue;
+      else if (snapshot && uses(snapshot, path)) this.refresh(results);
+      // What it lacked may have come now: a module, a configuration file, or the import of a framework.
+      else if (snapshot?.estimate.status !== "complete" && (isCreatedOrDeleted || !snapshot)) {
+        if (path.endsWith(".py") || !results.isBusy) this.refresh(results, PAUSE_MS);
+      } else if (path.endsWith(".py")) {
+        // Rules follow callers, which are in files that this one does not import.
+        this.start(results, "checking", PAUSE_MS, async (signal) => {
+          const before = results.quick?.findings;
+          await this.checkQuickly(results, signal);
+          if (!isDeepStrictEqual(before, results.quick?.findings)) this.refresh(results);
+        });
+      }
+    }
+  }
+
+  /** Runs `task` in place of the file's earlier task of that kind. */
+  private start(
+    results: FileResults,
+    kind: "checking" | "estimating",
+    waitMs: number,
+    task: (signal: AbortSignal) => Promise<void>,
+  ): void {
+    results[kind].abort();
+    const { signal } = (results[kind] = new AbortController());
+    (waitMs > 0 ? delay(waitMs, undefined, { signal }).then(() => task(signal)) : task(signal)).catch(
+      (error: unknown) => {
+        if (signal.aborted) return;
+        const isUsersToMend = error instanceof InputError || error instanceof UnreadableFile;
+        if (!isUsersToMend) this.listener.onFailure(error);
+        if (kind === "checking") return this.setQuick(results, results.view, []);
+        results.error = isUsersToMend ? error.message : "The analysis failed. The VRAM Lens output has the details.";
+        this.setSnapshot(results, undefined);
+      },
+    );
+  }
+
+  /** Undefined for a file that is not worth analysing, or that the user has excluded. */
+  private async configure(view: FileView, signal: AbortSignal): Promise<FileConfiguration | undefined> {
+    const { path, text } = view;
+    if (isInstalledPackageFile(path) || text.length > MAX_TEXT_BYTES) return undefined;
+    const files = this.open.files();
+    const isRelevant =
+      mentionsAllocatorSetting(text) ||
+      (view.isPython && usesFramework(files, path, text, this.configuration.folderOf(path)));
+    if (!isRelevant) return undefined;
+    const configuration = await this.configuration.of(files, path);
+    signal.throwIfAborted();
+    const { root, exclude } = configuration.settings;
+    return ignore().add(exclude).ignores(relative(root, path)) ? undefined : configuration;
+  }
+
+  private async checkQuickly(results: FileResults, signal: AbortSignal): Promise<void> {
+    const { view } = results;
+    const configuration = await this.configure(view, signal);
+    signal.throwIfAborted();
+    const input = configuration && { path: view.path, options: checkOptionsOf(configuration) };
+    this.setQuick(results, view, input ? await this.checker.run("check", input, signal) : []);
+  }
+
+  private setQuick(results: FileResults, view: FileView, findings: FileResults["findings"]): void {
+    results.quick = { view, findings };
+    this.listener.onFindings(results);
+  }
+
+  private async estimateAndSize(results: FileResults, signal: AbortSignal): Promise<void> {
+    const configuration = await this.configure(results.view, signal);
+    signal.throwIfAborted();
+    results.configuration = configuration;
+    results.error = undefined;
+    if (!configuration || !results.view.isPython) return this.setSnapshot(results, undefined);
+
+    results.isBusy = true;
+    this.listener.onEstimate(results);
+    const latest = await this.estimate(configuration, signal);
+    const lastGood = results.snapshot?.estimate.syntaxErrors.length === 0 ? results.snapshot : undefined;
+    const isBroken = latest.estimate.syntaxErrors.length > 0;
+    // A file that has had its syntax error all along must not freeze the figures for good.
+    this.setSnapshot(results, isBroken && lastGood ? { ...lastGood, isStale: true } : latest);
+    if (isBroken && lastGood) return;
+
+    await delay(PAUSE_MS, undefined, { signal });
+    for (const covered of this.all().filter((each) => this.coverageOf(each)?.snapshot === latest)) {
+      await this.size(covered, latest, signal).catch((error: unknown) => {
+        if (!signal.aborted) this.listener.onFailure(error);
+      });
+    }
+  }
+
+  private async estimate({ request, run }: FileConfiguration, signal: AbortSignal): Promise<Snapshot> {
+    const views = new Map(this.open.all().map((view) => [view.path, view]));
+    let estimate: Estimate = await this.estimator.run("estimate", request, signal);
+    if (estimate.file !== request.file) {
+      // A model file was estimated through the script that builds it, which has arguments of its own.
+      const tried = { ...request, file: estimate.file };
+      ({ request, run } = await this.configuration.of(this.open.files(), estimate.file));
+      if (!isDeepStrictEqual(request, tried)) estimate = await this.estimator.run("estimate", request, signal);
+    }
+    signal.throwIfAborted();
+    return { request, run, estimate, views, isStale: false };
+  }
+
+  private setSnapshot(results: FileResults, snapshot: Snapshot | undefined): void {
+    results.snapshot = snapshot;
+    results.isBusy = false;
+    if (!snapshot || snapshot.estimate.status === "none") results.sized = undefined;
+    this.listener.onEstimate(results);
+  }
+
+  private async size(results: FileResults, { request, estimate }: Snapshot, signal: AbortSignal): Promise<void> {
+    const { view, configuration } = results;
+    if (!configuration || !view.isPython || estimate.status === "none") return;
+    const input = { path: view.path, options: checkOptionsOf(configuration), run: { request, estimate } };
+    results.sized = { view, findings: await this.estimator.run("check", input, signal) };
+    this.listener.onFindings(results);
+  }
+}
+
+function uses({ estimate }: Snapshot, path: string): boolean {
+  return estimate.inputFiles.includes(path);
+}
+
+/** Opening or closing a file changes nothing for the others unless it holds unsaved text. */
+function differsFromDisk(view: FileView | undefined): boolean {
+  try {
+    return view !== undefined && diskFiles.readText(view.path) !== view.content;
+  } catch {
+    return true;
+  }
+}
+
+function checkOptionsOf({ folder, settings }: FileConfiguration): CheckOptions {
+  return { root: folder, levels: settings.rules, thresholdBytes: settings.minFindingBytes };
+}

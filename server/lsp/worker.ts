@@ -1,0 +1,30 @@
+// A thread that runs analysis jobs, one at a time, keeping its caches between them.
+import { parentPort, workerData } from "node:worker_threads";
+import { forgetListings } from "../analysis/check";
+import { InputError } from "../analysis/types";
+import { loadParser } from "../syntax/parser";
+import { diskFiles, UnreadableFile, withOverlay } from "../workspace/files";
+import type { JobMessage, JobReply } from "./job-queue";
+import { type JobContext, JOBS } from "./jobs";
+
+/** The protocol thread writes here the id of the job that it no longer wants. */
+const cancelledId = workerData as Int32Array;
+let listingsVersion = 0;
+
+function runJob(message: JobMessage): JobReply {
+  const isCancelled = (): boolean => Atomics.load(cancelledId, 0) === message.id;
+  if (message.listingsVersion !== listingsVersion) forgetListings();
+  listingsVersion = message.listingsVersion;
+  const job = JOBS[message.name] as (input: unknown, context: JobContext) => unknown;
+  try {
+    return { output: job(message.input, { files: withOverlay(diskFiles, message.overlay), isCancelled }) };
+  } catch (error) {
+    const isInputError = error instanceof InputError || error instanceof UnreadableFile;
+    const text = error instanceof Error ? (isInputError ? error.message : error.stack) : undefined;
+    return { error: text ?? String(error), isInputError };
+  }
+}
+
+void loadParser().then(() =>
+  parentPort?.on("message", (message: JobMessage) => parentPort?.postMessage(runJob(message))),
+);

@@ -1,0 +1,78 @@
+// Lists what an estimate assumed, and settles each assumption in one step.
+import { basename } from "node:path";
+import * as vscode from "vscode";
+import { remedyTitle } from "../../server/analysis/summary";
+import type { Assumption } from "../../server/analysis/types";
+import { type FileStatus, locateRequest } from "../../server/lsp/protocol";
+import type { AnalysisClient } from "./client";
+import { downloadConfig } from "./hub-download";
+import { askForArguments } from "./profiles";
+import type { EditorSettings } from "./settings";
+
+export class Assumptions {
+  constructor(
+    private readonly client: AnalysisClient,
+    private readonly settings: EditorSettings,
+  ) {}
+
+  async show(status: FileStatus): Promise<void> {
+    const items = (status.estimate?.assumptions ?? []).map((assumption) => ({
+      label: `$(${assumption.kind === "skipped" ? "debug-step-over" : "question"}) ${assumption.message}`,
+      description: `${basename(assumption.file)}:${assumption.line}`,
+      detail: assumption.remedy && remedyTitle(assumption.remedy),
+      assumption,
+    }));
+    if (items.length === 0) return void vscode.window.showInformationMessage("This estimate assumes nothing.");
+    const picked = await vscode.window.showQuickPick(items, { title: "What the estimate assumed or skipped" });
+    if (picked) await this.settle(status, picked.assumption);
+  }
+
+  async settle(status: FileStatus, assumption: Assumption): Promise<void> {
+    const { remedy } = assumption;
+    if (remedy?.kind === "argument" && status.run)
+      return askForArguments(this.settings, status.run, { missing: remedy.name });
+    if (remedy?.kind === "install") return this.choosePython();
+    if (remedy?.kind === "downloadConfig") return this.download(remedy.model);
+
+    const connection = await this.client.connect();
+    const location = await connection.sendRequest(locateRequest, { path: status.path, place: assumption });
+    const { uri, range } = connection.protocol2CodeConverter.asLocation(location);
+    const editor = await vscode.window.showTextDocument(uri, { selection: range });
+    if (remedy?.kind === "comment") await editor.insertSnippet(commentSnippet(remedy.text), range.end);
+  }
+
+  private async choosePython(): Promise<void> {
+    const isNamed = vscode.workspace.getConfiguration("vramlens").get("python");
+    if (!isNamed && vscode.extensions.getExtension("ms-python.python")) {
+      await vscode.commands.executeCommand("python.setInterpreter");
+    } else {
+      await vscode.commands.executeCommand("workbench.action.openSettings", "vramlens.python");
+    }
+  }
+
+  private async download(model: string): Promise<void> {
+    const options = {
+      location: vscode.ProgressLocation.Notification,
+      title: "Downloading config.json",
+      cancellable: true,
+    };
+    await vscode.window.withProgress(options, async (_progress, token) => {
+      const controller = new AbortController();
+      token.onCancellationRequested(() => controller.abort());
+      await downloadConfig(model, process.env, controller.signal).catch((error: unknown) => {
+        if (!token.isCancellationRequested) throw error;
+      });
+    });
+    await this.client.refresh();
+  }
+}
+
+/** The comment, with each value as a field to fill in. */
+function commentSnippet(text: string): vscode.SnippetString {
+  const snippet = new vscode.SnippetString().appendText("  ");
+  for (const [index, piece] of text.split(/((?<==\()[^)]*|(?<==)[^\s(]+)/).entries()) {
+    if (index % 2 === 1) snippet.appendPlaceholder(piece);
+    else snippet.appendText(piece);
+  }
+  return snippet;
+}

@@ -1,0 +1,58 @@
+// Choosing the GPU, and how many of them.
+import * as vscode from "vscode";
+import { formatBytes } from "../../server/format";
+import type { FileStatus } from "../../server/lsp/protocol";
+import { findGpu, type Gpu, GPUS } from "../../server/memory/gpus";
+import type { EditorSettings } from "./settings";
+
+interface GpuItem extends vscode.QuickPickItem {
+  /** Undefined clears the setting. */
+  id: string | undefined;
+}
+
+/** Settings belong to the folder of the active file, or else to the first one. */
+function scopeOf(status: FileStatus | undefined): vscode.Uri | undefined {
+  return status ? vscode.Uri.file(status.path) : vscode.workspace.workspaceFolders?.[0]?.uri;
+}
+
+export async function selectGpu(settings: EditorSettings, status: FileStatus | undefined): Promise<void> {
+  const local = findGpu((await settings.localGpu()) ?? "");
+  const toItem = (gpu: Gpu): GpuItem => {
+    const notes = [gpu.id === local?.id && "in this machine", gpu.id === status?.estimate?.gpu.id && "current"];
+    return {
+      id: gpu.id,
+      label: gpu.name,
+      description: [formatBytes(gpu.totalBytes), ...notes].filter(Boolean).join(" · "),
+    };
+  };
+  const automatic = { id: undefined, label: "Automatic", description: "from pyproject.toml, else this machine's" };
+  const listed = [automatic, ...[local ?? [], GPUS.filter(({ id }) => id !== local?.id)].flat().map(toItem)];
+
+  const picker = vscode.window.createQuickPick<GpuItem>();
+  picker.placeholder = "Pick a GPU, or type a size such as 24GiB";
+  picker.items = listed;
+  picker.activeItems = listed.filter(({ id }) => id !== undefined && id === status?.estimate?.gpu.id);
+  picker.onDidChangeValue((text) => {
+    // What is typed may be a size, or a spelling that the list's filter does not match.
+    const typed = findGpu(text);
+    picker.items = typed
+      ? [{ ...toItem(typed), alwaysShow: true }, ...listed.filter(({ id }) => id !== typed.id)]
+      : listed;
+  });
+  const picked = await new Promise<GpuItem | undefined>((resolve) => {
+    picker.onDidAccept(() => resolve(picker.selectedItems[0]));
+    picker.onDidHide(() => resolve(undefined));
+    picker.show();
+  });
+  picker.dispose();
+  if (picked) await settings.setGpu(picked.id, scopeOf(status));
+}
+
+export async function setGpuCount(settings: EditorSettings, status: FileStatus | undefined): Promise<void> {
+  const text = await vscode.window.showInputBox({
+    prompt: "How many GPUs does the script see? Figures are per GPU.",
+    value: String(status?.estimate?.gpuCount ?? 1),
+    validateInput: (value) => (/^[1-9]\d{0,5}$/.test(value.trim()) ? undefined : "Give a positive whole number."),
+  });
+  if (text !== undefined) await settings.save("gpus", () => Number(text), scopeOf(status));
+}

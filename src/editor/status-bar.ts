@@ -1,0 +1,73 @@
+// The status bar item: the active file's peak and verdict, with the breakdown in its tooltip.
+import { basename } from "node:path";
+import { join as joinWords } from "shlex";
+import * as vscode from "vscode";
+import { headline, machineName, partsOf, PHASE_NAMES } from "../../server/analysis/summary";
+import type { Estimate } from "../../server/analysis/types";
+import { formatBytes } from "../../server/format";
+import type { FileStatus } from "../../server/lsp/protocol";
+import type { AnalysisClient } from "./client";
+
+const BAR_CELLS = 16;
+
+export class StatusBar implements vscode.Disposable {
+  private readonly item = vscode.window.createStatusBarItem("vramlens.status", vscode.StatusBarAlignment.Left, -10);
+  private readonly subscription: vscode.Disposable;
+
+  constructor(client: AnalysisClient) {
+    this.item.name = "VRAM Lens";
+    this.item.command = "vramlens.showMenu";
+    this.subscription = client.onDidChange(() => this.show(client.currentStatus()));
+  }
+
+  dispose(): void {
+    this.subscription.dispose();
+    this.item.dispose();
+  }
+
+  private show(status: FileStatus | undefined): void {
+    if (!status || !(status.estimate ?? status.error ?? status.isBusy)) return this.item.hide();
+    const { estimate, error, isBusy, isStale } = status;
+    const hasFigures = estimate !== null && estimate.status !== "none";
+    const isOver = hasFigures && estimate.fits === false;
+    const icon = isBusy ? "sync~spin" : isStale ? "history" : error || isOver ? "warning" : "chip";
+    const text = hasFigures ? headline(estimate) : isBusy ? "Estimating GPU memory" : "No GPU memory estimate";
+    this.item.text = `$(${icon}) ${text}${isStale ? " (stale)" : ""}`;
+    this.item.tooltip = tooltipOf(status);
+    const background = isOver && !estimate.isTentative ? "errorBackground" : error || isOver ? "warningBackground" : "";
+    this.item.backgroundColor = background ? new vscode.ThemeColor(`statusBarItem.${background}`) : undefined;
+    this.item.show();
+  }
+}
+
+/** Whatever comes from the user's files goes in through `appendText`, which escapes it. */
+function tooltipOf({ estimate, error, isStale, run }: FileStatus): vscode.MarkdownString {
+  const tooltip = new vscode.MarkdownString();
+  const paragraph = (text: string): void => void tooltip.appendText(text).appendMarkdown("\n\n");
+  if (error) paragraph(error);
+  if (isStale) paragraph("These figures are from before the syntax error.");
+  if (estimate?.reason) paragraph(estimate.reason);
+  if (estimate?.peak) {
+    const { peak, peakReservedBytes, budgetBytes } = estimate;
+    paragraph(`The peak falls in ${PHASE_NAMES[peak.phase]}, at ${basename(peak.file)}:${peak.line}.`);
+    tooltip.appendMarkdown(`${breakdownTable(estimate, peak)}\n\n`);
+    paragraph(
+      `Reserved: ${formatBytes(peakReservedBytes)}. Available on ${machineName(estimate)}: ${formatBytes(budgetBytes)}.`,
+    );
+    if (estimate.growthBytesPerStep > 0) paragraph(`Grows by ${formatBytes(estimate.growthBytesPerStep)} a step.`);
+    if (estimate.assumptions.length > 0) paragraph(`Assumptions: ${estimate.assumptions.length}. Click to see them.`);
+  }
+  if (run)
+    paragraph(`Run as: ${joinWords([basename(run.script), ...run.args])}${run.origin ? ` (${run.origin})` : ""}`);
+  return tooltip;
+}
+
+function breakdownTable({ peakAllocatedBytes }: Estimate, peak: NonNullable<Estimate["peak"]>): string {
+  const rows = partsOf(peak.breakdown)
+    .filter(({ bytes }) => bytes > 0)
+    .map(({ label, bytes }) => {
+      const bar = "█".repeat(Math.round((BAR_CELLS * bytes) / peakAllocatedBytes)) || "▏";
+      return `| ${label} | ${formatBytes(bytes)} | ${bar} |`;
+    });
+  return [`| At the peak | ${formatBytes(peakAllocatedBytes)} | |`, "|:--|--:|:--|", ...rows].join("\n");
+}

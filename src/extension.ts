@@ -1,0 +1,27 @@
+// The extension's entry point. Activation is cheap: the server starts only once a file uses a framework.
+import * as vscode from "vscode";
+import { AnalysisClient } from "./editor/client";
+import { registerCommands } from "./editor/commands";
+import { EditorSettings } from "./editor/settings";
+import { StatusBar } from "./editor/status-bar";
+
+let client: AnalysisClient | undefined;
+
+export function activate(context: vscode.ExtensionContext) {
+  const settings = new EditorSettings(context);
+  const analysis = (client = new AnalysisClient(context, settings));
+  context.subscriptions.push(settings, new StatusBar(analysis));
+  registerCommands(context, analysis, settings);
+
+  const host = {
+    currentEstimate: () => analysis.currentStatus()?.estimate ?? undefined,
+    onDidChangeEstimate: analysis.onDidChange,
+    estimateFor: (file: string, args?: string[]) => analysis.estimate(file, args).catch(() => undefined),
+    interpreter: (resource?: vscode.Uri) => settings.interpreter(resource),
+  };
+  return { ...host };
+}
+
+export async function deactivate(): Promise<void> {
+  await client?.stop();
+}
