@@ -1,0 +1,34 @@
+import { estimate } from "../analysis/estimate";
+import { InputError } from "../analysis/types";
+import { loadParser } from "../syntax/parser";
+import { diskFiles } from "../workspace/files";
+import { type Command, EXIT, printJson } from "./command";
+import { JSON_OPTION, SCRIPT_OPTIONS, scriptFrom } from "./options";
+import { EstimateReport } from "./report";
+
+export const command: Command = {
+  usage: "FILE [OPTIONS] [-- SCRIPT ARGS]",
+  options: {
+    ...SCRIPT_OPTIONS,
+    steps: { value: "N", help: "stop after this many optimizer steps" },
+    device: { value: "gpu|cpu", help: "cpu estimates the tensors of a run on a machine with no GPU" },
+    ...JSON_OPTION,
+  },
+
+  async run(invocation) {
+    const device = invocation.text("device") ?? "gpu";
+    if (device !== "gpu" && device !== "cpu") throw new InputError(`--device must be gpu or cpu, not "${device}"`);
+    const { request, settings } = scriptFrom(invocation);
+    await loadParser();
+    const result = estimate({ ...request, device, steps: invocation.count("steps") }, diskFiles);
+
+    if (invocation.has("json")) printJson(result);
+    if (result.status === "none") throw new InputError(`${invocation.positionals[0]}: ${result.reason}`);
+    if (!invocation.has("json")) {
+      const hasColour = process.stdout.isTTY && process.stdout.hasColors();
+      process.stdout.write(new EstimateReport(result, diskFiles, hasColour).toString(request.args));
+    }
+    // A default GPU or a guessed size is no ground for failing a build.
+    return settings.gpu !== undefined && result.fits === false && !result.isTentative ? EXIT.problem : EXIT.ok;
+  },
+};
