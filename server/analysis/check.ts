@@ -1,14 +1,21 @@
 // Findings for one file at a time. Without an estimate this is fast enough for every keystroke.
+import ignore from "ignore";
+import { relative } from "node:path";
+import { frameworkOf, mayUseFramework } from "../flow/framework";
 import { Modules } from "../flow/modules";
 import { flowOf } from "../flow/file";
 import { Project } from "../flow/project";
 import { pythonTexts } from "../flow/workspace";
 import { RULES } from "../rules";
+import { mentionsAllocator } from "../rules/allocator/assignment";
+import { checkConfigText, commentsIn, isConfigText } from "../rules/allocator/text";
 import type { Finding, Level, RuleName } from "../rules/finding";
 import type { Report, RuleContext } from "../rules/rule";
 import { isSuppressed } from "../rules/suppression";
-import type { LineIndex } from "../syntax/lines";
+import type { Comment } from "../syntax/ast";
+import { LineIndex } from "../syntax/lines";
 import type { Files } from "../workspace/files";
+import { pythonTextOf } from "../workspace/notebook";
 import { readSource } from "../workspace/sources";
 import type { Framework } from "./types";
 
@@ -44,17 +51,37 @@ export function checkFile(
   sizing: Sizing = {},
   project = openProject(files, options.root),
 ): Finding[] {
+  const isOn = (rule: RuleName): boolean => options.levels?.[rule] !== "off";
+  const text = pythonTextOf(files, path);
+  if (isConfigText(path)) {
+    const reports = isOn("allocator-config") ? checkConfigText(path, text) : [];
+    const lines = new LineIndex(text);
+    const findings = reports.map((it) => toFinding(it, "allocator-config", path, lines, "torch", options));
+    return settle(findings, reports.length > 0 ? commentsIn(path, text) : [], lines);
+  }
+  if (!mayUseFramework(text) && !mentionsAllocator(text) && !sizing.estimate) return [];
   const file = flowOf(readSource(files, path));
-  const { framework, source } = file;
-  if (!framework) return [];
-  return RULES.filter((rule) => options.levels?.[rule.name] !== "off")
-    .flatMap((rule) =>
-      rule
-        .check(file, { project, ...sizing })
-        .map((it) => toFinding(it, rule.name, path, source.lines, framework, options)),
-    )
-    .filter((finding) => !isSuppressed(finding, source.comments, source.lines))
-    .sort((a, b) => a.start - b.start);
+  const { lines, comments } = file.source;
+  const framework = frameworkOf(project, file) ?? sizing.estimate?.framework;
+  const rules = RULES.filter(({ name }) => isOn(name) && (framework || name === "allocator-config"));
+  const findings = rules.flatMap((rule) =>
+    rule
+      .check(file, { project, ...sizing })
+      .map((it) => toFinding(it, rule.name, path, lines, framework ?? "torch", options)),
+  );
+  return settle(findings, comments, lines);
+}
+
+/** Without the suppressed and the repeated, in the order of the text. */
+function settle(findings: Finding[], comments: Comment[], lines: LineIndex): Finding[] {
+  const distinct = new Map(findings.map((it) => [`${it.rule}:${it.start}:${it.end}`, it]));
+  return [...distinct.values()].filter((it) => !isSuppressed(it, comments, lines)).sort((a, b) => a.start - b.start);
+}
+
+/** Whether the `exclude` setting covers a file. */
+export function isExcluded({ root, exclude }: { root: string; exclude: string[] }, path: string): boolean {
+  const inside = relative(root, path).replaceAll("\\", "/");
+  return exclude.length > 0 && ignore.isPathValid(inside) && ignore().add(exclude).ignores(inside);
 }
 
 function toFinding(

@@ -29,11 +29,11 @@ const MAX_BINDINGS = 24;
 const UNKNOWN: Binding[] = [{ kind: "unknown" }];
 
 /** Methods of models and tensors whose result is the same thing, for the purpose of telling what it is. */
-const RETURNS_RECEIVER = new Set(
+export const RETURNS_RECEIVER = new Set(
   "to cuda cpu xpu eval train half float bfloat16 double requires_grad_ to_empty apply share_memory".split(" "),
 );
 /** Wrappers that behave as their first argument does. */
-const WRAPPER =
+export const WRAPPER =
   /^(torch\.(compile|jit\.(script|trace)|nn\.(parallel\.)?(\w+\.)?(Distributed)?DataParallel|nn\.SyncBatchNorm\.convert_sync_batchnorm)|paddle\.(DataParallel|jit\.to_static|distributed\.fleet\.distributed_(model|scaler|optimizer))|copy\.deepcopy|tqdm(\.\w+)*\.tqdm|builtins\.(iter|list|tuple|sorted|reversed))$/;
 
 export class Bindings {
@@ -198,6 +198,7 @@ export class Bindings {
         return isGenerator || results.length === 0 ? UNKNOWN : results.flatMap((it) => this.of(it));
       }
       if (func.kind === "Attribute" && RETURNS_RECEIVER.has(func.attr)) return this.of(func.value);
+      if (func.kind === "Attribute" && func.value.kind === "Str") return [{ kind: "expression", node: call }];
       if (callee.kind !== "external") return UNKNOWN;
       const first = argumentOf(call, "module", 0);
       if (first && callee.name === "functools.partial") return this.of(first);

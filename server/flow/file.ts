@@ -3,7 +3,7 @@ import type { Framework } from "../analysis/types";
 import type { Attribute, Call, ClassDef, Expression, FunctionDef, Lambda, Name, Node, Parameter } from "../syntax/ast";
 import { dottedName, forEachChild } from "../syntax/walk";
 import type { Source } from "../workspace/sources";
-import { link } from "./tree";
+import { link, parentOf } from "./tree";
 
 /** A step from a value to a part of it: a position in an unpacking, or any element of an iterable. */
 export type Step = number | "element";
@@ -105,6 +105,14 @@ export class FileFlow {
     const roots = this.imports.filter((it) => it.level === 0).map((it) => it.module.split(".", 1)[0]);
     const direct = roots.find((root) => root === "torch" || root === "paddle");
     return direct ?? roots.map(frameworkOfName).find(Boolean);
+  }
+
+  /** Calls spelled `something.name(...)`. */
+  methodCalls(name: string): Call[] {
+    return (this.attributes.get(name) ?? []).flatMap((attribute) => {
+      const call = parentOf(attribute);
+      return call?.kind === "Call" && call.func === attribute ? call : [];
+    });
   }
 
   private visit(node: Node, parent: Node | undefined, scope: Scope): void {

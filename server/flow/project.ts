@@ -7,8 +7,8 @@ import { argumentOf, calledName, parentOf } from "./tree";
 
 /** A name that more files than this mention is too common to trace: its callers in other files count as unknown. */
 const MAX_CALLER_FILES = 24;
-/** How many calls up a parameter is followed. */
-const MAX_CALLER_DEPTH = 4;
+/** How many of the things that a parameter may receive are kept. */
+const MAX_ORIGINS = 32;
 
 export interface Caller {
   call: Call;
@@ -63,7 +63,11 @@ export class Project extends Bindings {
 
   callersOf(scope: Scope): Callers {
     let found = this.callers.get(scope);
-    if (!found) this.callers.set(scope, (found = this.findCallers(scope)));
+    if (!found) {
+      // Stored first, since finding a model's callers may ask for the callers of this very function.
+      this.callers.set(scope, (found = { calls: [], references: [], isTruncated: false }));
+      if (scope.function) this.findCallers(scope, found);
+    }
     return found;
   }
 
@@ -79,12 +83,8 @@ export class Project extends Bindings {
   }
 
   /** As `of`, with parameters followed to what callers pass. Those that nobody is seen to pass remain. */
-  originsOf(node: Expression, depth = 0): Binding[] {
-    return this.of(node).flatMap((binding) => {
-      if (binding.kind !== "parameter" || depth >= MAX_CALLER_DEPTH) return [binding];
-      const given = this.argumentsFor(binding.definition).slice(0, MAX_CALLER_FILES);
-      return given.length > 0 ? [...new Set(given.flatMap((it) => this.originsOf(it, depth + 1)))] : [binding];
-    });
+  originsOf(node: Expression): Binding[] {
+    return this.of(node).flatMap((it) => (it.kind === "parameter" ? this.cached(originsOfParameter, it, []) : it));
   }
 
   /** The literal that the expression always is. */
@@ -93,9 +93,7 @@ export class Project extends Bindings {
     return values.size === 1 ? [...values][0] : undefined;
   }
 
-  private findCallers(scope: Scope): Callers {
-    const found: Callers = { calls: [], references: [], isTruncated: false };
-    if (!scope.function) return found;
+  private findCallers(scope: Scope, found: Callers): void {
     const isImplicit = scope.owner !== undefined && ["__init__", "__call__", "forward"].includes(scope.name);
     const word = isImplicit ? (scope.owner?.name ?? "") : scope.name;
     const isNested = scope.parent?.function !== undefined;
@@ -111,11 +109,10 @@ export class Project extends Bindings {
       const candidates = isImplicit ? file.calls.map((call) => call.func) : readsOf(file, word);
       for (const node of candidates) this.classify(node, scope, found, isImplicit);
     }
-    return found;
   }
 
   private classify(node: Expression, scope: Scope, found: Callers, isImplicit: boolean): void {
-    const bindings = this.of(node);
+    const bindings = isImplicit && scope.name !== "__init__" ? this.originsOf(node) : this.of(node);
     const entries = bindings.flatMap((it) => (isImplicit || it.kind === "function" ? this.entriesOf(it) : []));
     const entry = entries.find((it) => it.scope === scope || (!isImplicit && this.overrides(scope, it.scope)));
     const isGuess = !entry && !isImplicit && scope.owner !== undefined && node.kind === "Attribute";
@@ -131,6 +128,12 @@ export class Project extends Bindings {
     const { owner } = method;
     return method.name === other.name && !!owner && !!other.owner && this.lineage(owner).includes(other.owner);
   }
+}
+
+function originsOfParameter(project: Project, parameter: Binding & { kind: "parameter" }): Binding[] {
+  const given = project.argumentsFor(parameter.definition).slice(0, MAX_ORIGINS);
+  const origins = [...new Set(given.flatMap((it) => project.originsOf(it)))].slice(0, MAX_ORIGINS);
+  return origins.length > 0 ? origins : [parameter];
 }
 
 /** Names and attributes spelled `word`, and the uses of its import aliases. */

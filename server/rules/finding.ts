@@ -50,6 +50,8 @@ export type Detail =
   | { variant: "backward-in-autocast"; with: Span; statement: Span }
   /** `statement` is the last `step()` of the scaler whose text is `scaler`. */
   | { variant: "scaler-not-updated"; statement: Span; scaler: string }
+  /** `step` is the optimizer's own `step()` call. */
+  | { variant: "scaler-bypassed"; step: Span; scaler: string }
   /** `value` is the expression to detach. */
   | { variant: "graph-accumulated" | "graph-collected"; value: Span }
   /** `statement` rebinds `names`, which the next iteration feeds back in. */

@@ -1,4 +1,29 @@
+import { allocatorConfig } from "./allocator-config";
+import { ampMisuse } from "./amp-misuse";
+import { checkpointIneffective } from "./checkpoint-ineffective";
+import { deprecatedMemoryApi } from "./deprecated-memory-api";
+import { emptyCacheInLoop } from "./empty-cache-in-loop";
+import { fsdpUnwrapped } from "./fsdp-unwrapped";
+import { gpuTensorHoard } from "./gpu-tensor-hoard";
+import { graphRetained } from "./graph-retained";
+import { loadToGpu } from "./load-to-gpu";
+import { missingNoGrad } from "./missing-no-grad";
+import { needlessRetainGraph } from "./needless-retain-graph";
+import { predictedOom } from "./predicted-oom";
 import type { Rule } from "./rule";
 
 /** The rules for Python files. */
-export const RULES: Rule[] = [];
+export const RULES: Rule[] = [
+  allocatorConfig,
+  ampMisuse,
+  checkpointIneffective,
+  deprecatedMemoryApi,
+  emptyCacheInLoop,
+  fsdpUnwrapped,
+  gpuTensorHoard,
+  graphRetained,
+  loadToGpu,
+  missingNoGrad,
+  needlessRetainGraph,
+  predictedOom,
+];

@@ -1,0 +1,101 @@
+// Checks files and folders in one go. A file that fails is named, and the others are still checked.
+import { dirname, join, sep } from "node:path";
+import { mayUseFramework } from "../flow/framework";
+import { listFiles } from "../flow/workspace";
+import { isConfigText } from "../rules/allocator/text";
+import { type Finding, RULE_NAMES } from "../rules/finding";
+import { type Files, UnreadableFile } from "../workspace/files";
+import { isNotebook, pythonTextOf } from "../workspace/notebook";
+import type { Settings } from "../workspace/settings";
+import { readSource } from "../workspace/sources";
+import { checkFile, forgetListings, isExcluded, openProject, type Sizing } from "./check";
+import { InputError } from "./types";
+
+export interface CheckTarget {
+  /** Absolute; a file or a folder. */
+  path: string;
+  settings: Settings;
+}
+
+export interface CheckResult {
+  findings: Finding[];
+  failures: { file: string; reason: string }[];
+  fileCount: number;
+}
+
+/** Parsed trees are dropped after this many files, which bounds memory on a large folder. */
+const FILES_PER_PROJECT = 400;
+
+const isChecked = (path: string): boolean => path.endsWith(".py") || isNotebook(path) || isConfigText(path);
+
+/** Where callers are looked for: the repository or project around the path, else the working directory or its own. */
+function rootOf(files: Files, { path }: CheckTarget, cwd: string): string {
+  const own = files.kind(path) === "folder" ? path : dirname(path);
+  for (let folder = own; dirname(folder) !== folder; folder = dirname(folder)) {
+    if ([".git", "pyproject.toml", "setup.py"].some((marker) => files.kind(join(folder, marker)))) return folder;
+    if (folder === cwd) return folder;
+  }
+  return files.kind(join(own, "__init__.py")) && own.includes(sep) && !own.includes("site-packages")
+    ? dirname(own)
+    : own;
+}
+
+function filesOf(files: Files, { path, settings }: CheckTarget): string[] {
+  const unknown = Object.keys(settings.rules).find((name) => !RULE_NAMES.some((known) => known === name));
+  if (unknown) throw new InputError(`there is no rule "${unknown}"; the rules are ${RULE_NAMES.join(", ")}`);
+  return files.kind(path) === "folder"
+    ? listFiles(files, path, isChecked).filter((it) => !isExcluded(settings, it))
+    : [path];
+}
+
+function syntaxProblem(files: Files, path: string): string | undefined {
+  const { errors, lines } = readSource(files, path);
+  return errors.length > 0 ? `syntax error on line ${lines.lineAt(errors[0].start)}` : undefined;
+}
+
+export async function checkPaths(files: Files, targets: CheckTarget[], cwd: string): Promise<CheckResult> {
+  const result: CheckResult = { findings: [], failures: [], fileCount: 0 };
+  const done = new Set<string>();
+  const attempt = (file: string, work: () => void): void => {
+    try {
+      work();
+    } catch (error) {
+      if (error instanceof InputError) throw error;
+      const reason = error instanceof UnreadableFile ? error.reason : `internal error: ${String(error)}`;
+      result.failures.push({ file, reason });
+    }
+  };
+  forgetListings();
+  for (const target of targets) {
+    const { settings } = target;
+    const paths = filesOf(files, target).filter((path) => !done.has(path) && done.add(path));
+    const options = {
+      root: rootOf(files, target, cwd),
+      levels: settings.rules,
+      thresholdBytes: settings.minFindingBytes,
+    };
+    const sizings = new Map<string, Sizing[]>();
+    let project = openProject(files, options.root);
+    /** Parsed only for their syntax errors, and only if the folder turns out to use a framework. */
+    const bystanders: string[] = [];
+    let usesFramework = files.kind(target.path) !== "folder";
+    const checkSyntax = (path: string): void => {
+      const reason = syntaxProblem(files, path);
+      if (reason) result.failures.push({ file: path, reason });
+    };
+    for (const [index, path] of paths.entries()) {
+      if (index % FILES_PER_PROJECT === 0) project = openProject(files, options.root);
+      attempt(path, () => {
+        const [sizing] = sizings.get(path) ?? [];
+        result.findings.push(...checkFile(files, path, options, sizing, project));
+        result.fileCount++;
+        if (isConfigText(path)) return;
+        if (!mayUseFramework(pythonTextOf(files, path))) return void bystanders.push(path);
+        usesFramework = true;
+        checkSyntax(path);
+      });
+    }
+    for (const path of usesFramework ? bystanders : []) attempt(path, () => checkSyntax(path));
+  }
+  return result;
+}

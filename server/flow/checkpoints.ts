@@ -1,0 +1,44 @@
+// Calls of torch's `checkpoint` and Paddle's `recompute`.
+import type { Call, Expression } from "../syntax/ast";
+import type { FileFlow } from "./file";
+import type { Project } from "./project";
+import { argumentOf, hasOpenKeywords } from "./tree";
+
+const CHECKPOINT =
+  /^(torch\.utils\.checkpoint\.checkpoint(_sequential)?|paddle\.distributed\.fleet\.([\w.]+\.)?recompute)$/;
+
+export interface CheckpointCall {
+  call: Call;
+  isTorch: boolean;
+  function?: Expression;
+  inputs: Expression[];
+  /** "default" is reentrant too. */
+  reentrant: boolean | "default" | "unknown";
+}
+
+function findCheckpoints(project: Project, file: FileFlow): CheckpointCall[] {
+  if (!/checkpoint|recompute/.test(file.source.text)) return [];
+  return file.calls.flatMap((call) => {
+    const name = project.namesOf(call.func).find((it) => CHECKPOINT.test(it));
+    if (!name) return [];
+    const flag = argumentOf(call, "use_reentrant", name.endsWith("sequential") ? 3 : undefined);
+    const value = project.constantOf(flag);
+    // Through `functools.partial`, the keyword may have been given already.
+    const isOpen =
+      flag !== undefined ||
+      hasOpenKeywords(call) ||
+      (call.func.kind === "Name" && /partial\(/.test(file.source.text)) ||
+      (call.func.kind === "Attribute" && project.of(call.func.value).some((it) => it.kind === "instance"));
+    const positional = call.args.filter((it) => !it.name).map((it) => it.value);
+    return {
+      call,
+      isTorch: name.startsWith("torch"),
+      function: argumentOf(call, "function", 0),
+      inputs: positional.slice(name.endsWith("sequential") ? 2 : 1),
+      reentrant: typeof value === "boolean" ? value : isOpen ? "unknown" : "default",
+    };
+  });
+}
+
+export const checkpointsIn = (project: Project, file: FileFlow): CheckpointCall[] =>
+  project.cached(findCheckpoints, file, []);

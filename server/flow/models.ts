@@ -1,0 +1,191 @@
+// Which objects are models, and which calls are their forward passes.
+import type { Call, Expression } from "../syntax/ast";
+import type { Binding } from "./bindings";
+import type { Scope } from "./file";
+import { identityOf, maybeSame, methodCallsOn } from "./identity";
+import type { Project } from "./project";
+import { usesOf } from "./reaching";
+import { argumentOf, calledName, fileOf, loopsOf, parentOf, receiverOf, scopeOf, textOf } from "./tree";
+
+const MODULE_BASE =
+  /^((torch|paddle)\.nn\.[\w.]+|paddle\.fluid\.dygraph\.[\w.]+|[\w.]*LightningModule|(transformers|paddlenlp|diffusers)\.[\w.]*(Model(Mixin)?|For[A-Z]\w+))$/;
+const LAYER_WITH_WEIGHTS =
+  /^(torch|paddle)\.nn\.([\w.]+\.)?(Sequential|(Lazy|Bi)?[Ll]inear|\w*Conv\w+|Embedding\w*|\w*(LSTM|GRU|RNN)(Cell)?|Transformer\w*|Multi[hH]eadAttention|\w*(Batch|Layer|Group|RMS)Norm\w*|Parameter|(Module|Layer)(List|Dict)\(\)(\[\])+)(\(\))?$/;
+const LIBRARY_MODEL = new RegExp(
+  `^(${[
+    String.raw`(torchvision|paddle\.vision)\.models\.(?![\w.]*Weights)[\w.]+`,
+    String.raw`timm\.(models\.)?create_model`,
+    String.raw`(transformers|paddlenlp\.transformers|diffusers|peft)\.[\w.]*(Model\w*|For[A-Z]\w+|Autoencoder\w+)(\.from_(pretrained|config))?`,
+    String.raw`peft\.get_peft_model`,
+    String.raw`segmentation_models_pytorch\.[A-Z]\w+`,
+    String.raw`torch\.jit\.load`,
+    String.raw`torch\.[\w.]*(Distributed|FullySharded)?DataParallel`,
+    String.raw`paddle\.DataParallel`,
+  ].join("|")})\\(\\)$`,
+);
+/** These have a model's methods, but see to gradients themselves or have none. */
+const SELF_MANAGED =
+  /^(paddle\.(Model|jit\.load|inference)|torch\.hub\.load|[\w.]*([Pp]ipeline|Tokenizer|Processor)\w*|(torch|paddle)\.nn\.\w*Loss|ultralytics|onnxruntime)\b/;
+const MODEL_METHODS = [
+  "eval",
+  "train",
+  "parameters",
+  "named_parameters",
+  "load_state_dict",
+  "set_state_dict",
+  "set_dict",
+];
+
+export const isModuleClass = (project: Project, cls: Scope): boolean =>
+  project.lineage(cls).some((base) => typeof base === "string" && MODULE_BASE.test(base));
+
+export const isLightningClass = (project: Project, cls: Scope): boolean =>
+  project.lineage(cls).some((base) => typeof base === "string" && /^(lightning|pytorch_lightning)\./.test(base));
+
+const methodsOf = (project: Project, cls: Scope): Scope[] =>
+  project.lineage(cls).flatMap((it) => (typeof it === "string" ? [] : it.children));
+
+/** A loss or a transform may be a module too, but builds no layers. */
+function buildsLayers(project: Project, cls: Scope): boolean {
+  if (!isModuleClass(project, cls)) return false;
+  const isModelBase = (base: Scope | string) =>
+    typeof base === "string" && !/\.nn\.|dygraph/.test(base) && MODULE_BASE.test(base);
+  if (project.lineage(cls).some((it) => isModelBase(it) || (typeof it === "string" && LAYER_WITH_WEIGHTS.test(it))))
+    return true;
+  return methodsOf(project, cls)
+    .filter((method) => method.name !== "forward")
+    .flatMap((method) => method.calls)
+    .some((call) => calledName(call) === "create_parameter" || project.of(call).some((it) => hasWeights(project, it)));
+}
+
+function hasWeights(project: Project, binding: Binding): boolean {
+  if (binding.kind === "instance") return project.cached(buildsLayers, binding.scope, false);
+  if (binding.kind !== "external" || !/[)\]]$/.test(binding.name)) return false;
+  return LAYER_WITH_WEIGHTS.test(binding.name) || LIBRARY_MODEL.test(binding.name);
+}
+
+/** A module's attribute that is called on the batch in its training step is the network that it trains. */
+function isSubmodule(project: Project, node: Expression): boolean {
+  const { owner, selfName } = scopeOf(node);
+  if (!owner || node.kind !== "Attribute" || textOf(node.value) !== selfName || !isLightningClass(project, owner))
+    return false;
+  const first = owner.children
+    .find((it) => it.name === "training_step")
+    ?.calls.find(({ func }) => func.kind === "Attribute" && project.attributeDefinitions(owner, func.attr).length > 0);
+  return first !== undefined && calledName(first) === node.attr;
+}
+
+function findIsModel(project: Project, node: Expression): boolean {
+  const direct = project.of(node);
+  if (direct.some((it) => hasWeights(project, it))) return true;
+  const isNoObject = (it: Binding) =>
+    it.kind === "external"
+      ? !/[)\]]/.test(it.name)
+      : it.kind === "function" || it.kind === "class" || it.kind === "module";
+  if (direct.every(isNoObject)) return false;
+  const origins = project.originsOf(node);
+  if (origins.some((it) => hasWeights(project, it))) return true;
+  const isOther = (it: Binding) => {
+    if (it.kind !== "instance") return isNoObject(it) || (it.kind === "external" && SELF_MANAGED.test(it.name));
+    return !isModuleClass(project, it.scope) && project.lineage(it.scope).every((base) => base !== "?");
+  };
+  if (origins.some(isOther)) return false;
+  if (isSubmodule(project, node)) return true;
+  const evidence = methodCallsOn(project, node, MODEL_METHODS);
+  return evidence.some((call) => !/^(train|eval)$/.test(calledName(call) ?? "") || call.args.length === 0);
+}
+
+/** It is built as a model with weights, or is given a model's treatment: `eval()`, `parameters()`, `load_state_dict()`. */
+export const isModel = (project: Project, node: Expression): boolean => project.cached(findIsModel, node, false);
+
+/** Methods of library models that run a forward pass and record its graph. `generate` does not. */
+const FORWARD_METHODS = /^(forward|forward_features|encode_image|encode_text|get_(image|text)_features)$/;
+
+function findModelCalled(project: Project, call: Call): Expression | undefined {
+  if (call.args.length === 0) return undefined;
+  const receiver = receiverOf(call);
+  if (receiver && FORWARD_METHODS.test(calledName(call) ?? ""))
+    return isModel(project, receiver) ? receiver : undefined;
+  return isModel(project, call.func) ? call.func : undefined;
+}
+
+/** The model, if the call is a forward pass. */
+export const modelCalledBy = (project: Project, call: Call): Expression | undefined =>
+  project.cached(findModelCalled, call, undefined);
+
+/** The method runs inside a module's forward pass, whose caller decides on gradients. */
+export function isInsideForward(project: Project, scope: Scope): boolean {
+  return project.cached(findIsInsideForward, scope, false);
+}
+
+function findIsInsideForward(project: Project, scope: Scope): boolean {
+  const { owner, parent } = scope;
+  if (!owner) return parent?.function !== undefined && isInsideForward(project, parent);
+  if (scope.name === "forward") return true;
+  if (!isModuleClass(project, owner)) return false;
+  return scope.file
+    .methodCalls(scope.name)
+    .some((it) => scopeOf(it).owner === owner && isInsideForward(project, scopeOf(it)));
+}
+
+/** The models some of whose weights the scope stops from requiring gradients. */
+function findFreezes(project: Project, scope: Scope): Expression[] {
+  const weights: Expression[] = [];
+  for (const [name, definitions] of scope.definitions) {
+    const flag = /\.(requires_grad|trainable|stop_gradient)$/.exec(name)?.[1];
+    for (const definition of flag ? definitions : []) {
+      if (definition.kind !== "value" || definition.site.kind !== "Assign") continue;
+      const [target] = definition.site.targets;
+      const keepsGradient = project.constantOf(definition.value) === (flag !== "stop_gradient");
+      if (target.kind === "Attribute" && !keepsGradient) weights.push(target.value);
+    }
+  }
+  for (const call of scope.calls) {
+    const name = calledName(call);
+    const flag = argumentOf(call, "requires_grad", 0);
+    const freezes =
+      name === "requires_grad_" ? flag && project.constantOf(flag) !== true : name === "freeze" || name === "detach_";
+    const receiver = freezes && receiverOf(call);
+    if (receiver) weights.push(receiver);
+  }
+  return weights.flatMap((weight) => [
+    weight,
+    ...loopsOf(weight).flatMap((loop) => {
+      const iterable =
+        loop.kind === "For" ? loop.iterable : loop.kind === "Comprehension" ? loop.clauses[0].iterable : undefined;
+      const listed = iterable?.kind === "Call" ? receiverOf(iterable) : iterable;
+      return listed ?? [];
+    }),
+  ]);
+}
+
+export const freezesIn = (project: Project, scope: Scope): Expression[] => project.cached(findFreezes, scope, []);
+
+/** Something may have switched off its weights' gradients, in which case its forward pass records nothing. */
+export function mayBeFrozen(project: Project, model: Expression): boolean {
+  const { files, definitions } = identityOf(project, model);
+  const isWhole = (frozen: Expression) =>
+    maybeSame(project, model, frozen) || (model.kind === "Attribute" && maybeSame(project, model.value, frozen));
+  if ([...files].some((file) => file.scopes.some((scope) => freezesIn(project, scope).some(isWhole)))) return true;
+  const freezesItself = (method: Scope) =>
+    freezesIn(project, method).some((it) => textOf(it).startsWith(`${method.selfName}`));
+  const classes = project.originsOf(model).flatMap((it) => (it.kind === "instance" ? it.scope : []));
+  if (classes.some((cls) => methodsOf(project, cls).some((it) => it.name === "__init__" && freezesItself(it))))
+    return true;
+  return [...definitions].flatMap(usesOf).some((use) => {
+    const call = parentOf(use);
+    if (call?.kind !== "Call" || call.func === use) return false;
+    return project
+      .calleesOf(call)
+      .some(({ scope }) => scope.file !== fileOf(call) && freezesIn(project, scope).length > 0);
+  });
+}
+
+/** Calls that put the model in training mode (`isTraining`) or in evaluation mode. A computed flag may do either. */
+export function modeSwitchesOf(project: Project, model: Expression, isTraining: boolean): Call[] {
+  return methodCallsOn(project, model, ["train", "eval"]).filter((call) => {
+    if (calledName(call) === "eval") return !isTraining;
+    const mode = argumentOf(call, "mode", 0);
+    return mode ? project.constantOf(mode) !== !isTraining : isTraining;
+  });
+}

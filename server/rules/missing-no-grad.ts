@@ -1,0 +1,122 @@
+import { destinationsOf } from "../flow/destinations";
+import type { Scope } from "../flow/file";
+import { gradModeAt } from "../flow/grad-mode";
+import { isInsideForward, mayBeFrozen, modelCalledBy, modeSwitchesOf } from "../flow/models";
+import { isSyntheticInput } from "../flow/operations";
+import type { Project } from "../flow/project";
+import { primarySourcesOf } from "../flow/slice";
+import { type Activity, activityOf, activityOfScope, does, isBatchLoop, isRepeated } from "../flow/training";
+import { fileOf, guardsOf, loopsOf, scopeOf, spanOf, statementOf } from "../flow/tree";
+import type { Call, Expression, Node } from "../syntax/ast";
+import { bytesOn, costOf } from "./costs";
+import type { Report, Rule, RuleContext } from "./rule";
+
+const trains = (activity: Activity): boolean => does(activity, "backward") || does(activity, "step");
+
+/** The last change of mode before the call, in its own function, is `eval()`. */
+function followsEval(project: Project, call: Call, model: Expression): boolean {
+  const lastOf = (isTraining: boolean): number => {
+    const earlier = modeSwitchesOf(project, model, isTraining).filter(
+      (it) => scopeOf(it) === scopeOf(call) && it.end <= call.start,
+    );
+    return Math.max(-1, ...earlier.map((it) => it.start));
+  };
+  return lastOf(false) > lastOf(true);
+}
+
+function isNeverDifferentiated(project: Project, call: Call, model: Expression): boolean {
+  const { backwards, escapes, isHandedOver } = destinationsOf(project, call);
+  if (backwards.size > 0) return false;
+  const loop = loopsOf(call).find((it) => it.kind !== "Comprehension");
+  const around = loop ? activityOf(project, loop) : activityOfScope(project, scopeOf(call));
+  // An optimizer that steps with no backward call in sight gets its gradients in a way that we cannot see.
+  if (around.once.has("step") && !does(around, "backward")) return false;
+  if (!escapes && !isHandedOver) return true;
+  if (followsEval(project, call, model))
+    return !around.once.has("backward") && (!escapes || !mayTrainOnResult(project, scopeOf(call)));
+  if (escapes || trains(around)) return false;
+  return modeSwitchesOf(project, model, false).length > 0 && modeSwitchesOf(project, model, true).length === 0;
+}
+
+/** A caller trains in the same iteration, so a frozen-looking model may be part of its loss. */
+function mayTrainOnResult(project: Project, scope: Scope): boolean {
+  const { calls, references } = project.callersOf(scope);
+  return (
+    references.length > 0 ||
+    calls.some(
+      ({ call }) =>
+        isInsideForward(project, scopeOf(call)) || activityOfScope(project, scopeOf(call)).once.has("backward"),
+    )
+  );
+}
+
+function isTest(node: Node): boolean {
+  return (
+    /(^|[\\/])(test_\w*|\w*_test)\.py$/.test(fileOf(node).path) &&
+    /^(test_|setUp|$)/.test(scopeOf(node).name) &&
+    fileOf(node).source.text.includes("assert")
+  );
+}
+
+/** A smoke test, a shape probe, a single prediction or an occasional sample costs little and costs it once. */
+function matters(project: Project, call: Call, model: Expression): boolean {
+  if (isTest(call)) return false;
+  const loops = loopsOf(call);
+  const sources = primarySourcesOf(project, call.args[0].value);
+  if (sources.some((it) => it.kind === "Call" && isSyntheticInput(project, it))) {
+    return loops.some((loop) => isBatchLoop(project, loop)) && guardsOf(call).length === 0;
+  }
+  if (loops.length > 0) return true;
+  const scope = scopeOf(call);
+  const isLibraryFunction = scope.params.length > 0 && project.callersOf(scope).calls.length === 0;
+  if (isLibraryFunction && modeSwitchesOf(project, model, false).length > 0) return true;
+  return isRepeated(project, call);
+}
+
+function report({ project, estimate }: RuleContext, call: Call, model: Expression): Report {
+  const scope = scopeOf(call);
+  const context = fileOf(call).framework === "paddle" ? "paddle.no_grad()" : "torch.no_grad()";
+  const isInEval = modeSwitchesOf(project, model, false).length > 0;
+  const loop = loopsOf(call).findLast((it) => it.kind !== "Comprehension" && !trains(activityOf(project, it)));
+  const isWholeFunction = scope.function && !scope.isGenerator && !trains(activityOfScope(project, scope));
+  const cost = costOf(
+    bytesOn(estimate, [call], "savedBytes"),
+    (size) => `It keeps ${size} of activations that nothing uses.`,
+  );
+  return {
+    at: call,
+    severity: cost || matters(project, call, model) ? "warning" : "hint",
+    message:
+      "This forward pass saves its activations for a backward pass that never comes. " +
+      (isInEval ? `\`eval()\` does not stop that; \`${context}\` does.` : `Run it under \`${context}\`.`),
+    detail: {
+      variant: "no-grad",
+      call: spanOf(call),
+      statement: spanOf(statementOf(call)),
+      loop: loop && spanOf(loop),
+      function: isWholeFunction && scope.function ? spanOf(scope.function) : undefined,
+    },
+    cost,
+  };
+}
+
+export const missingNoGrad: Rule = {
+  name: "missing-no-grad",
+  check(file, context) {
+    const { project } = context;
+    const reports = new Map<unknown, Report>();
+    for (const scope of file.scopes) {
+      if (scope.name === "__init__" || isInsideForward(project, scope)) continue;
+      for (const call of scope.calls) {
+        const model = modelCalledBy(project, call);
+        if (!model) continue;
+        // One remedy covers all the forward passes of a loop, so the first stands for them.
+        const region = loopsOf(call).find((it) => it.kind !== "Comprehension") ?? scope;
+        if (reports.has(region) || gradModeAt(project, call) !== "on") continue;
+        if (isNeverDifferentiated(project, call, model) && !mayBeFrozen(project, model))
+          reports.set(region, report(context, call, model));
+      }
+    }
+    return [...reports.values()];
+  },
+};
