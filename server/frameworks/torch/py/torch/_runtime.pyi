@@ -42,7 +42,7 @@ def make_state(state: Any, parameters: list[Any], scalars: Any, scalars_on_devic
 
 def drop_gradients(parameters: Iterable[Any]) -> None: ...
 def update_together(parameters: list[Any], copies: int) -> None:
-    """A foreach update: holds `copies` temporaries the size of each parameter, all at once for each device and dtype."""
+    """A foreach update: holds `copies` temporaries of each parameter at once, by device and dtype."""
 
 def update_each(parameters: list[Any], copies: int, carried: int) -> None:
     """A loop's update: holds `copies` of one parameter at a time, beside `carried` copies of the one before."""

@@ -101,6 +101,7 @@ __getattr__ = lazy_names(
         "memory_cached max_memory_cached memory_stats memory_summary memory_snapshot reset_peak_memory_stats "
         "reset_max_memory_allocated reset_max_memory_cached reset_accumulated_memory_stats "
         "set_per_process_memory_fraction",
-        "_tensor_types": "FloatTensor DoubleTensor HalfTensor BFloat16Tensor LongTensor IntTensor ByteTensor BoolTensor",
+        "_tensor_types": "FloatTensor DoubleTensor HalfTensor BFloat16Tensor "
+        "LongTensor IntTensor ByteTensor BoolTensor",
     },
 )
