@@ -1,0 +1,50 @@
+// What the models of frameworks and libraries share with the estimate that is running them.
+import type { Allocator } from "../memory/allocator";
+import type { Gpu } from "../memory/gpus";
+import type { AllocationLog, Place } from "../memory/log";
+import type { TensorDeclaration, Value } from "../python";
+
+export type FrameworkName = "torch" | "paddle";
+
+export interface AllocatorChoice {
+  makeAllocator: (limitBytes: number) => Allocator;
+  /** A cap that the script put on its own memory. */
+  limitBytes?: number;
+}
+
+/** A framework announces itself when the script first imports it. */
+export interface ActiveFramework {
+  name: FrameworkName;
+  /** Makes the tensor that a `# vramlens: shape=...` comment describes. */
+  declareTensor(declaration: TensorDeclaration): Value;
+  /** Asked when the run has ended, with the script's environment variables as they then stand. */
+  chooseAllocator(env: Record<string, string>): AllocatorChoice;
+}
+
+/** A model class of the user's that the run built. Sizes are those of its largest instance. */
+export interface ModelFact extends Place {
+  className: string;
+  parameterCount: number;
+  parameterBytes: number;
+  savedBytes: number;
+}
+
+export interface ModelContext {
+  readonly gpu: Gpu;
+  readonly gpuCount: number;
+  /** "cpu" estimates host memory on a machine with no GPU. */
+  readonly device: "gpu" | "cpu";
+  readonly log: AllocationLog;
+  framework: ActiveFramework | undefined;
+  /** Asked when the run has ended. `savedBytes` is filled in from the report. */
+  describeModels: () => Omit<ModelFact, "savedBytes">[];
+  /** Objects that models hold outside any Python value, and that must stay alive. */
+  readonly roots: unknown[];
+}
+
+export let context: ModelContext;
+
+export function startContext(machine: Pick<ModelContext, "gpu" | "gpuCount" | "device" | "log">): ModelContext {
+  context = { ...machine, framework: undefined, describeModels: () => [], roots: [] };
+  return context;
+}

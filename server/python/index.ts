@@ -1,0 +1,29 @@
+// What models of libraries use to work with Python values.
+export { deleteAttr, findAttr, getAttr, setAttr, setOrdinaryAttr } from "./runtime/attributes";
+export { call, callMethod, callSpecial, isCallable } from "./runtime/calls";
+export { isInstance, isSubclass } from "./runtime/classes";
+export { compare, equals, isTruthy, truthOf } from "./runtime/comparison";
+export { DictView, hashOf, identityOf, PyDict, PySet } from "./runtime/dicts";
+export { attempt, type ExceptionName, exceptions, isExpected, PyError, raise } from "./runtime/errors";
+export { format } from "./runtime/formatting";
+export { PyFunction } from "./runtime/frames";
+export { PyGenerator } from "./runtime/generators";
+export type { TensorDeclaration } from "./runtime/host";
+export { contains, deleteItem, getItem, lengthOf, setItem } from "./runtime/items";
+export {
+  IndexedIterator,
+  iterate,
+  iterateItems,
+  LockstepIterator,
+  toArray,
+  toList,
+  unknownLengthOf,
+} from "./runtime/iteration";
+export * from "./runtime/natives";
+export { intFrom, modulo, numberOf, roundHalfEven } from "./runtime/numbers";
+export * from "./runtime/objects";
+export { binaryOp, inPlaceOp, unaryOp } from "./runtime/operators";
+export { abandon, assume, inert, type NativeModules, run, settle, skipped, StopRun, unknown } from "./runtime/run";
+export { checkSize, sliceBounds } from "./runtime/sequences";
+export { floatRepr, repr, str } from "./runtime/text";
+export { importModule } from "./imports/importer";

@@ -1,0 +1,75 @@
+import { touch } from "../../memory/lifetimes";
+import { bind, getAttr } from "./attributes";
+import { raise } from "./errors";
+import { callFunction, PyFunction } from "./frames";
+import {
+  BoundMethod,
+  classOf,
+  type Kwargs,
+  MethodWrapper,
+  Native,
+  PyClass,
+  PyObject,
+  types,
+  Unknown,
+  type Value,
+} from "./objects";
+import { run } from "./run";
+
+export function call(callee: Value, args: Value[], kwargs?: Kwargs): Value {
+  // As in CPython 3.11 and later, a Python function takes over its arguments, and may free one before it returns.
+  if (callee instanceof PyFunction) return callFunction(callee, args, kwargs);
+  if (callee instanceof BoundMethod) return call(callee.func, [callee.self, ...args], kwargs);
+  const result = callee instanceof Native ? callee.invoke(args, kwargs) : callObject(callee, args, kwargs);
+  for (const argument of args) touch(argument);
+  kwargs?.forEach(touch);
+  touch(result);
+  return result;
+}
+
+export function callMethod(object: Value, name: string, args: Value[] = [], kwargs?: Kwargs): Value {
+  return call(getAttr(object, name), args, kwargs);
+}
+
+/** Calls a special method, which is looked up on the class. Undefined if there is none. */
+export function callSpecial(object: Value, name: string, args: Value[] = [], kwargs?: Kwargs): Value | undefined {
+  const method = classOf(object).lookup(name);
+  return method === undefined || method === null ? undefined : callOn(method, object, args, kwargs);
+}
+
+/** Calls `method`, found on the class of `object`. */
+export function callOn(method: Value, object: Value, args: Value[], kwargs?: Kwargs): Value {
+  if (method instanceof PyFunction || method instanceof Native) return call(method, [object, ...args], kwargs);
+  return call(bind(method, object, classOf(object)), args, kwargs);
+}
+
+export function isCallable(value: Value): boolean {
+  return classOf(value).lookup("__call__") !== undefined;
+}
+
+function callObject(callee: Value, args: Value[], kwargs: Kwargs | undefined): Value {
+  if (callee instanceof Unknown) return callUnknown(callee, args, kwargs);
+  if (callee instanceof PyClass && callee.cls === types.type) return instantiate(callee, args, kwargs);
+  if (callee instanceof MethodWrapper) return call(callee.func, args, kwargs);
+  const result = callSpecial(callee, "__call__", args, kwargs);
+  touch(callee);
+  if (result !== undefined) return result;
+  const { unknownBase, name } = classOf(callee);
+  return unknownBase ? callUnknown(unknownBase, args, kwargs) : raise("TypeError", `'${name}' object is not callable`);
+}
+
+function callUnknown(callee: Unknown, args: Value[], kwargs: Kwargs | undefined): Value {
+  if (!callee.isInert) run.host.unknownCall(callee, [...args, ...(kwargs?.values() ?? [])]);
+  const result = callee.derive();
+  result.path = callee.path && `${callee.path}(...)`;
+  return result;
+}
+
+/** `type.__call__`. */
+export function instantiate(cls: PyClass, args: Value[], kwargs: Kwargs | undefined): Value {
+  if (cls.construct) return cls.construct(args, kwargs);
+  const create = cls.lookup("__new__") ?? null;
+  const instance = create === types.object.lookup("__new__") ? cls.allocate(cls) : call(create, [cls, ...args], kwargs);
+  if (instance instanceof PyObject && instance.cls.inherits(cls)) callSpecial(instance, "__init__", args, kwargs);
+  return instance;
+}

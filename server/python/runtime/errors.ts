@@ -1,0 +1,115 @@
+// Python exceptions, and whether anything is waiting to catch one.
+import { BROAD_HANDLER_STEPS } from "./limits";
+import { builtinClass, type PyClass, PyObject, PyTuple, type Value } from "./objects";
+import { run } from "./run";
+
+const CHILDREN = {
+  object: ["BaseException"],
+  BaseException: ["Exception", "SystemExit", "KeyboardInterrupt", "GeneratorExit"],
+  Exception: [
+    "ArithmeticError",
+    "AssertionError",
+    "AttributeError",
+    "EOFError",
+    "ImportError",
+    "LookupError",
+    "MemoryError",
+    "NameError",
+    "OSError",
+    "RuntimeError",
+    "StopIteration",
+    "StopAsyncIteration",
+    "SyntaxError",
+    "SystemError",
+    "TypeError",
+    "ValueError",
+    "Warning",
+  ],
+  ArithmeticError: ["FloatingPointError", "OverflowError", "ZeroDivisionError"],
+  ImportError: ["ModuleNotFoundError"],
+  LookupError: ["IndexError", "KeyError"],
+  NameError: ["UnboundLocalError"],
+  OSError: [
+    "BrokenPipeError",
+    "ConnectionError",
+    "FileExistsError",
+    "FileNotFoundError",
+    "IsADirectoryError",
+    "NotADirectoryError",
+    "PermissionError",
+    "TimeoutError",
+  ],
+  RuntimeError: ["NotImplementedError", "RecursionError"],
+  ValueError: ["UnicodeError"],
+  UnicodeError: ["UnicodeDecodeError", "UnicodeEncodeError"],
+  Warning: [
+    "DeprecationWarning",
+    "FutureWarning",
+    "ImportWarning",
+    "PendingDeprecationWarning",
+    "ResourceWarning",
+    "RuntimeWarning",
+    "UserWarning",
+  ],
+} as const;
+
+export type ExceptionName = (typeof CHILDREN)[keyof typeof CHILDREN][number];
+
+export const exceptions = {} as Record<ExceptionName, PyClass>;
+for (const [parent, names] of Object.entries(CHILDREN)) {
+  for (const name of names) exceptions[name] = builtinClass(name, exceptions[parent as ExceptionName]);
+}
+
+/** A Python exception in flight. It is no `Error`, because capturing a stack would cost more than the rest of a raise. */
+export class PyError {
+  constructor(readonly exception: PyObject) {}
+
+  is(name: ExceptionName): boolean {
+    return this.exception.cls.inherits(exceptions[name]);
+  }
+}
+
+export function makeException(name: ExceptionName, args: Value[]): PyObject {
+  const exception = new PyObject(exceptions[name]);
+  exception.attrs = new Map([["args", new PyTuple(args)]]);
+  return exception;
+}
+
+export function raise(name: ExceptionName, message: Value): never {
+  throw new PyError(makeException(name, [message]));
+}
+
+/** An active `try`, or a native that is about to catch. */
+export interface Handler {
+  /** The classes it catches; undefined for all. */
+  classes: () => PyClass[] | undefined;
+  enteredAtStep: number;
+}
+
+/** Whether an exception of this class would be caught on purpose. If not, the analysis steps over it and keeps going. */
+export function isExpected(cls: PyClass): boolean {
+  for (let frame = run.frame; frame; frame = frame.caller) {
+    if (frame.handlers?.some((handler) => expects(handler, cls))) return true;
+  }
+  return false;
+}
+
+function expects(handler: Handler, cls: PyClass): boolean {
+  const isRecent = run.steps - handler.enteredAtStep <= BROAD_HANDLER_STEPS;
+  const isBroad = (caught: PyClass): boolean => caught === exceptions.Exception || caught === exceptions.BaseException;
+  return handler.classes()?.some((caught) => cls.inherits(caught) && (isRecent || !isBroad(caught))) ?? isRecent;
+}
+
+/** Runs `action`, and gives undefined if it raises `name`. Natives must catch Python errors only through this. */
+export function attempt<Result>(name: ExceptionName, action: () => Result): Result | undefined {
+  const handlers = run.frame ? (run.frame.handlers ??= []) : [];
+  handlers.push({ classes: () => [exceptions[name]], enteredAtStep: run.steps });
+  try {
+    return action();
+  } catch (error) {
+    if (error instanceof PyError && error.is(name)) return undefined;
+    throw error;
+  } finally {
+    handlers.pop();
+  }
+}

@@ -1,0 +1,174 @@
+// Functions, their frames, and calling them.
+import { touch, Traced, type Visit } from "../../memory/lifetimes";
+import type { Parameter } from "../../syntax/ast";
+import { PyDict } from "./dicts";
+import { type Handler, raise } from "./errors";
+import { PyGenerator } from "./generators";
+import { MAX_CALL_DEPTH } from "./limits";
+import { type Kwargs, type Origin, type PyModule, PyObject, PyTuple, types, type Value } from "./objects";
+import { run } from "./run";
+
+export const enum Signal {
+  Next,
+  Break,
+  Continue,
+  Return,
+}
+
+export type Evaluate = (frame: Frame) => Value;
+export type Execute = (frame: Frame) => Signal;
+/** Code that may yield. */
+export type Resumable = (frame: Frame) => Generator<Value, Signal, Value>;
+
+/** A variable that an inner function shares. Closures hold cells rather than frames, so other locals die on time. */
+export class Cell extends Traced {
+  constructor(public value: Value | undefined) {
+    super();
+  }
+
+  trace(visit: Visit): void {
+    visit(this.value);
+  }
+}
+
+export class Frame extends Traced {
+  caller: Frame | undefined = undefined;
+  result: Value = null;
+  handlers: Handler[] | undefined = undefined;
+  /** The variables of a class body, or of `exec`. */
+  namespace: PyDict | undefined = undefined;
+  /** Values that a statement in progress holds, such as a loop's iterator. */
+  held: Value[] | undefined = undefined;
+
+  constructor(
+    readonly module: PyModule,
+    readonly slots: (Value | Cell | undefined)[],
+    readonly layout: Layout,
+  ) {
+    super();
+  }
+
+  trace(visit: Visit): void {
+    for (const slot of this.slots) visit(slot);
+    this.held?.forEach(visit);
+    visit(this.namespace);
+    visit(this.result);
+  }
+}
+
+/** Which variable lives in which slot. Parameters come first. */
+export interface Layout {
+  origin: Origin;
+  slotNames: string[];
+  cellSlots: number[];
+  /** Where the closure's cells go. */
+  freeSlots: number[];
+}
+
+export type Body = Layout & ({ execute: Execute; resume?: undefined } | { resume: Resumable });
+
+/** The part of a function that runs share. Its body is compiled on the first call. */
+export interface Code {
+  name: string;
+  qualifiedName: string;
+  file: string;
+  line: number;
+  params: Parameter[];
+  positionalCount: number;
+  restIndex: number;
+  keywordRestIndex: number;
+  keywordIndex: Map<string, number>;
+  body: () => Body;
+  /** Whether it can return anything but None or False. */
+  canReturnTrue: () => boolean;
+  annotations: (module: PyModule) => PyDict;
+}
+
+export class PyFunction extends PyObject {
+  constructor(
+    readonly code: Code,
+    readonly module: PyModule,
+    /** By parameter position. */
+    readonly defaults: (Value | undefined)[],
+    readonly closure: Cell[],
+  ) {
+    super(types.function);
+  }
+
+  override trace(visit: Visit): void {
+    this.attrs?.forEach(visit);
+    for (const value of this.defaults) visit(value);
+    for (const cell of this.closure) visit(cell);
+  }
+}
+
+export function callFunction(fn: PyFunction, args: Value[], kwargs: Kwargs | undefined): Value {
+  const body = fn.code.body();
+  const frame = makeFrame(fn.module, body, bindArguments(fn, args, kwargs), fn.closure);
+  if (body.resume) return new PyGenerator(frame, body.resume(frame));
+  const result = runFrame(frame, body.execute);
+  if (fn.closure.length > 0) touch(fn);
+  return result;
+}
+
+export function makeFrame(module: PyModule, layout: Layout, slots: Frame["slots"], closure: Cell[]): Frame {
+  while (slots.length < layout.slotNames.length) slots.push(undefined);
+  for (const index of layout.cellSlots) slots[index] = new Cell(slots[index] as Value | undefined);
+  for (let index = 0; index < closure.length; index++) slots[layout.freeSlots[index]] = closure[index];
+  return new Frame(module, slots, layout);
+}
+
+export function runFrame(frame: Frame, execute: Execute): Value {
+  const { place } = run;
+  enterFrame(frame);
+  try {
+    execute(frame);
+    return frame.result;
+  } finally {
+    leaveFrame(frame);
+    run.place = place;
+    for (const slot of frame.slots) touch(slot);
+    touch(frame.result);
+  }
+}
+
+export function enterFrame(frame: Frame): void {
+  if (run.depth >= MAX_CALL_DEPTH) raise("RecursionError", `calls are nested more than ${MAX_CALL_DEPTH} deep`);
+  run.depth++;
+  frame.caller = run.frame;
+  run.frame = frame;
+}
+
+export function leaveFrame(frame: Frame): void {
+  run.depth--;
+  run.frame = frame.caller;
+}
+
+function bindArguments(fn: PyFunction, args: Value[], kwargs: Kwargs | undefined): Frame["slots"] {
+  const { code } = fn;
+  const { params, positionalCount, restIndex, keywordRestIndex } = code;
+  if (args.length > positionalCount && restIndex < 0) {
+    raise("TypeError", `${code.name}() takes ${positionalCount} positional arguments but ${args.length} were given`);
+  }
+  const slots: Frame["slots"] = [];
+  for (let index = 0; index < params.length; index++) slots.push(index < positionalCount ? args[index] : undefined);
+  if (restIndex >= 0) slots[restIndex] = new PyTuple(args.slice(positionalCount));
+  const extra = keywordRestIndex >= 0 ? (slots[keywordRestIndex] = new PyDict()) : undefined;
+  kwargs?.forEach((value, name) => {
+    const index = code.keywordIndex.get(name);
+    if (index === undefined) {
+      if (!extra) raise("TypeError", `${code.name}() got an unexpected keyword argument '${name}'`);
+      extra.map.set(name, value);
+    } else {
+      if (slots[index] !== undefined) raise("TypeError", `${code.name}() got multiple values for argument '${name}'`);
+      slots[index] = value;
+    }
+  });
+  for (let index = Math.min(args.length, positionalCount); index < params.length; index++) {
+    if (slots[index] !== undefined) continue;
+    slots[index] = fn.defaults[index];
+    if (slots[index] === undefined)
+      raise("TypeError", `${code.name}() is missing its argument '${params[index].name}'`);
+  }
+  return slots;
+}

@@ -1,0 +1,56 @@
+import { touch, type Visit } from "../../memory/lifetimes";
+import { attempt, makeException, PyError, raise } from "./errors";
+import { enterFrame, type Frame, leaveFrame, type Signal } from "./frames";
+import { PyIterator, types, type Value } from "./objects";
+import { run } from "./run";
+
+export class PyGenerator extends PyIterator {
+  private isFinished = false;
+  private isRunning = false;
+
+  constructor(
+    private readonly frame: Frame,
+    private readonly steps: Generator<Value, Signal, Value>,
+  ) {
+    super(types.generator);
+  }
+
+  /** What it returned, once finished. */
+  get result(): Value {
+    return this.frame.result;
+  }
+
+  next(): Value | undefined {
+    return this.resume(null);
+  }
+
+  /** Runs to the next `yield`, which receives `input` or, if that is an error, throws it. */
+  resume(input: Value | PyError): Value | undefined {
+    if (this.isRunning) raise("ValueError", "generator already executing");
+    if (this.isFinished) {
+      if (input instanceof PyError) throw input;
+      return undefined;
+    }
+    const { place } = run;
+    enterFrame(this.frame);
+    this.isRunning = this.isFinished = true;
+    try {
+      const step = input instanceof PyError ? this.steps.throw(input) : this.steps.next(input);
+      this.isFinished = step.done === true;
+      return step.done ? undefined : step.value;
+    } finally {
+      this.isRunning = false;
+      leaveFrame(this.frame);
+      run.place = place;
+      touch(this.isFinished ? this.frame : this);
+    }
+  }
+
+  close(): void {
+    attempt("GeneratorExit", () => this.resume(new PyError(makeException("GeneratorExit", []))));
+  }
+
+  override trace(visit: Visit): void {
+    if (!this.isFinished || this.isRunning) visit(this.frame);
+  }
+}

@@ -1,0 +1,42 @@
+// What the interpreter asks of whoever runs it. This is all it knows about tensors and memory.
+import type { Place } from "../../memory/log";
+import type { Unknown, Value } from "./objects";
+
+/** The same object is returned for as long as no device work happens. */
+export interface Progress {
+  /** Backward passes and optimizer steps so far. */
+  trainingCount: number;
+  isInsideLayer: boolean;
+}
+
+/** Follows the memory of one execution of a loop. */
+export interface LoopObserver {
+  /** Whether the iterations after the one that ran from `start` until now would only repeat it. */
+  repeats(start: Progress, iteration: number): boolean;
+  /** How many of the next `count` iterations may be jumped over. */
+  allowedJump(count: number): number;
+  jump(count: number): void;
+}
+
+export interface NameSite {
+  file: string;
+  start: number;
+  end: number;
+}
+
+export interface TensorDeclaration {
+  shape: number[];
+  dtype: string | undefined;
+  isOnDevice: boolean;
+}
+
+export interface Host {
+  progress(): Progress;
+  observeLoop(place: Place, isUserCode: boolean): LoopObserver;
+  /** Something unknown, and not inert, was called. */
+  unknownCall(callee: Unknown, args: Value[]): void;
+  /** A name or attribute in the user's code held this value. */
+  observeValue(site: NameSite, value: Value): void;
+  /** Makes the tensor that a `# vramlens: shape=...` comment describes. */
+  declareTensor(declaration: TensorDeclaration): Value;
+}

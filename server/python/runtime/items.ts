@@ -1,0 +1,77 @@
+// Subscripts, `len` and `in`.
+import { findAttr } from "./attributes";
+import { call, callSpecial } from "./calls";
+import { equals, truthOf } from "./comparison";
+import { PyDict } from "./dicts";
+import { raise } from "./errors";
+import { toArray } from "./iteration";
+import { classOf, PyClass, PyList, PyObject, PySequence, PyTuple, types, Unknown, type Value } from "./objects";
+import { run } from "./run";
+import { sequenceItem, setListItem } from "./sequences";
+
+function unsupported(object: Value, problem: string): Unknown {
+  if (object instanceof Unknown) return object.derive();
+  const { unknownBase, name } = classOf(object);
+  return unknownBase?.derive() ?? raise("TypeError", `'${name}' object ${problem}`);
+}
+
+export function getItem(object: Value, key: Value): Value {
+  if (object instanceof PySequence && !object.cls.definition) return sequenceItem(object, key);
+  if (object instanceof PyDict && object.cls === types.dict) return dictItem(object, key);
+  const item = callSpecial(object, "__getitem__", [key]);
+  if (item !== undefined) return item;
+  if (!(object instanceof PyClass)) return unsupported(object, "is not subscriptable");
+  const hook = findAttr(object, "__class_getitem__");
+  return hook ? call(hook, [key]) : genericAlias(object, key);
+}
+
+export function genericAlias(origin: Value, parameters: Value): PyObject {
+  const alias = new PyObject(types.genericAlias);
+  const args = parameters instanceof PyTuple ? parameters : new PyTuple([parameters]);
+  alias.attrs = new Map<string, Value>().set("__origin__", origin).set("__args__", args);
+  return alias;
+}
+
+export function dictItem(dict: PyDict, key: Value): Value {
+  const value = dict.get(key);
+  if (value !== undefined) return value;
+  const made = callSpecial(dict, "__missing__", [key]);
+  if (made !== undefined) return made;
+  return (key instanceof Unknown ? key : dict.unknownSize)?.derive() ?? raise("KeyError", key);
+}
+
+export function setItem(object: Value, key: Value, value: Value): void {
+  if (object instanceof PyDict && object.cls === types.dict) object.set(key, value);
+  else if (object instanceof PyList && object.cls === types.list) setListItem(object, key, value);
+  else if (callSpecial(object, "__setitem__", [key, value]) === undefined)
+    unsupported(object, "does not support item assignment");
+}
+
+export function deleteItem(object: Value, key: Value): void {
+  if (callSpecial(object, "__delitem__", [key]) === undefined) unsupported(object, "does not support item deletion");
+}
+
+/** An int, or an unknown. */
+export function lengthOf(object: Value): Value {
+  if (object instanceof PySequence && !object.cls.definition)
+    return object.unknownSize?.derive() ?? object.items.length;
+  return callSpecial(object, "__len__") ?? unsupported(object, "has no len()");
+}
+
+export function contains(container: Value, item: Value): boolean | Unknown {
+  if (container instanceof Unknown) return container.derive();
+  if (container instanceof PyDict && container.cls === types.dict) return dictContains(container, item);
+  const answer = callSpecial(container, "__contains__", [item]);
+  return answer === undefined ? arrayContains(toArray(container), item) : truthOf(answer);
+}
+
+export function dictContains(dict: PyDict, key: Value): boolean | Unknown {
+  if (dict.has(key)) return true;
+  return (key instanceof Unknown && dict.size > 0 ? key : dict.unknownSize)?.derive() ?? false;
+}
+
+export function arrayContains(items: Value[], item: Value): boolean | Unknown {
+  run.spend(items.length >> 3);
+  if (items.some((candidate) => equals(candidate, item))) return true;
+  return (items.length > 0 && [item, ...items].find((value) => value instanceof Unknown)?.derive()) || false;
+}

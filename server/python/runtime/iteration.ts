@@ -1,0 +1,179 @@
+// Iterators, and the iteration protocol.
+import { touch, type Visit } from "../../memory/lifetimes";
+import { callSpecial } from "./calls";
+import { DictView, PyDict, PySet } from "./dicts";
+import { attempt, raise } from "./errors";
+import { getItem, lengthOf } from "./items";
+import { MAX_ITEMS } from "./limits";
+import { classOf, PyIterator, PyList, PySequence, Unknown, type Value } from "./objects";
+import { run } from "./run";
+
+/** A list this short is more likely settings to try than samples of data, so loops never jump over its items. */
+const SHORT_SEQUENCE = 16;
+
+export class SequenceIterator extends PyIterator {
+  private position = 0;
+
+  constructor(private readonly sequence: PySequence) {
+    super();
+  }
+
+  next(): Value | undefined {
+    return this.position < this.sequence.items.length ? this.sequence.items[this.position++] : undefined;
+  }
+
+  override remaining(): number {
+    return this.sequence.items.length - this.position;
+  }
+
+  override get isJumpable(): boolean {
+    return this.sequence.items.length > SHORT_SEQUENCE;
+  }
+
+  override skip(count: number): void {
+    this.position += count;
+  }
+
+  override trace(visit: Visit): void {
+    visit(this.sequence);
+  }
+}
+
+/** Yields `produce(0)`, `produce(1)` and so on. `holds` is what `produce` keeps alive. */
+export class IndexedIterator extends PyIterator {
+  private position = 0;
+
+  constructor(
+    private readonly produce: (index: number) => Value | undefined,
+    private readonly count: number | Unknown | undefined,
+    private readonly holds?: unknown,
+  ) {
+    super();
+  }
+
+  next(): Value | undefined {
+    return typeof this.count === "number" && this.position >= this.count ? undefined : this.produce(this.position++);
+  }
+
+  override remaining(): number | Unknown | undefined {
+    return typeof this.count === "number" ? Math.max(0, this.count - this.position) : this.count;
+  }
+
+  override skip(count: number): void {
+    if (this.count !== undefined) this.position += count;
+  }
+
+  override trace(visit: Visit): void {
+    visit(this.holds);
+  }
+}
+
+/** Advances its sources together and combines their items, as `zip`, `map` and `enumerate` do. */
+export class LockstepIterator extends PyIterator {
+  constructor(
+    private readonly sources: PyIterator[],
+    private readonly combine: (items: Value[]) => Value,
+    private readonly holds?: unknown,
+  ) {
+    super();
+  }
+
+  next(): Value | undefined {
+    const items: Value[] = [];
+    for (const source of this.sources) {
+      const item = source.next();
+      if (item === undefined) return undefined;
+      items.push(item);
+    }
+    return items.length > 0 ? this.combine(items) : undefined;
+  }
+
+  override remaining(): number | Unknown | undefined {
+    const counts = this.sources.map((source) => source.remaining());
+    const least = Math.min(...counts.filter((count) => typeof count === "number"));
+    if (counts.includes(undefined)) return undefined;
+    return least < Infinity ? least : (counts.find((count) => count instanceof Unknown) ?? least);
+  }
+
+  override get isJumpable(): boolean {
+    return this.sources.every((source) => source.isJumpable);
+  }
+
+  override skip(count: number): void {
+    for (const source of this.sources) source.skip(count);
+  }
+
+  override trace(visit: Visit): void {
+    this.sources.forEach(visit);
+    visit(this.holds);
+  }
+}
+
+/** Iterates over `items`. With `unknownSize` they are only a sample, which repeats for as long as the consumer wants. */
+export function iterateItems(items: Value[], unknownSize?: Unknown): PyIterator {
+  const list = new PyList(items);
+  if (!unknownSize) return new SequenceIterator(list);
+  return new IndexedIterator((index) => items[index % items.length] ?? unknownSize.derive(), unknownSize, list);
+}
+
+export function iterateSequence(sequence: PySequence): PyIterator {
+  return sequence.unknownSize ? iterateItems(sequence.items, sequence.unknownSize) : new SequenceIterator(sequence);
+}
+
+export function iterate(iterable: Value): PyIterator {
+  if (iterable instanceof PyIterator) return iterable;
+  if (iterable instanceof PySequence && !iterable.cls.definition) return iterateSequence(iterable);
+  if (iterable instanceof Unknown) return iterateItems([], iterable);
+  const iterator = callSpecial(iterable, "__iter__");
+  if (iterator instanceof PyIterator || iterator instanceof Unknown) return iterate(iterator);
+  if (iterator !== undefined) return iterateByNext(iterator);
+  const cls = classOf(iterable);
+  if (cls.lookup("__getitem__") === undefined) {
+    return cls.unknownBase ? iterate(cls.unknownBase) : raise("TypeError", `'${cls.name}' object is not iterable`);
+  }
+  const length = cls.lookup("__len__") ? lengthOf(iterable) : undefined;
+  const count = typeof length === "number" || length instanceof Unknown ? length : undefined;
+  return new IndexedIterator((index) => attempt("IndexError", () => getItem(iterable, index)), count, iterable);
+}
+
+/** Wraps an object that has `__next__`. */
+export function iterateByNext(iterator: Value): PyIterator {
+  const advance = (): Value | undefined => attempt("StopIteration", () => callSpecial(iterator, "__next__"));
+  return new IndexedIterator(advance, undefined, iterator);
+}
+
+/** Why the length of `value` is unknown, if it is. */
+export function unknownLengthOf(value: Value): Unknown | undefined {
+  if (value instanceof PySequence || value instanceof PyDict) return value.unknownSize;
+  if (value instanceof PySet) return value.members.unknownSize;
+  if (value instanceof DictView) return value.dict.unknownSize;
+  const count = value instanceof PyIterator ? value.remaining() : value;
+  return count instanceof Unknown ? count : undefined;
+}
+
+/** All the items, in a new array. An iterable of unknown length gives a sample: see `unknownLengthOf`. */
+export function toArray(iterable: Value): Value[] {
+  if (iterable instanceof PySequence && !iterable.cls.definition) return iterable.items.slice();
+  if (iterable instanceof PyDict && !iterable.cls.definition) return iterable.keys();
+  if (iterable instanceof DictView) return iterable.snapshot();
+  const iterator = iterate(iterable);
+  const expected = iterator.remaining();
+  const items: Value[] = [];
+  for (let item = iterator.next(); item !== undefined; item = iterator.next()) {
+    items.push(item);
+    run.spend();
+    if (expected instanceof Unknown) break;
+    if ((expected ?? items.length) > MAX_ITEMS) raise("MemoryError", `containers are limited to ${MAX_ITEMS} items`);
+  }
+  touch(iterator);
+  return items;
+}
+
+/** A list of the items, which remembers if their number is unknown. */
+export function toList(iterable: Value): PyList {
+  const isContainer = iterable instanceof PySequence || iterable instanceof PyDict || iterable instanceof DictView;
+  const source = isContainer ? iterable : iterate(iterable);
+  const list = new PyList(toArray(source));
+  list.unknownSize = unknownLengthOf(source);
+  return list;
+}

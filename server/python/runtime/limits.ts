@@ -1,0 +1,16 @@
+// The work limits of one estimate. Raising one admits larger programs, and makes a hopeless one take longer to end.
+
+/** Statements and iterations. */
+export const MAX_STEPS = 40_000_000;
+export const MAX_MILLISECONDS = 20_000;
+/** Nested Python calls. Each takes about ten JavaScript frames. */
+export const MAX_CALL_DEPTH = 300;
+/** Items in one container, and characters in one string. */
+export const MAX_ITEMS = 4_000_000;
+export const MAX_INTEGER_BITS = 1 << 16;
+
+/**
+ * `except Exception` is taken to expect an error only this many steps into its `try`. A later one more likely comes
+ * from a gap in our models, and letting it unwind a whole training run would hide that run.
+ */
+export const BROAD_HANDLER_STEPS = 2_000;

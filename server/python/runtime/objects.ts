@@ -1,0 +1,369 @@
+// The kinds of Python value. This file imports no other part of the interpreter, so any file can extend its classes.
+import { Traced, type Visit } from "../../memory/lifetimes";
+import type { Place } from "../../memory/log";
+
+/** None is null, an int is a number (a bigint beyond 2^53) and a str is a string. A float is a `PyFloat`. */
+export type Value = null | boolean | number | bigint | string | PyObject;
+export type Kwargs = Map<string, Value>;
+
+/** Whose code it is: the user's, an installed package's, or a model that ships with the server. */
+export type Origin = "user" | "library" | "model";
+
+export class PyObject extends Traced {
+  attrs: Map<string, Value> | undefined = undefined;
+
+  constructor(public cls: PyClass) {
+    super();
+  }
+
+  trace(visit: Visit): void {
+    visit(this.cls);
+    this.attrs?.forEach(visit);
+  }
+}
+
+export class PyClass extends PyObject {
+  override attrs = new Map<string, Value>();
+  mro: PyClass[] = [this];
+  readonly subclasses: PyClass[] = [];
+  /** Where the class statement is; absent for a built-in class, which is shared between runs and immutable. */
+  definition: (Place & { origin: Origin }) | undefined;
+  /** A base class that could not be found, and might define any attribute. */
+  unknownBase: Unknown | undefined;
+  /** Makes an empty instance with the right layout. Subclasses inherit it. */
+  allocate: (cls: PyClass) => PyObject = (cls) => new PyObject(cls);
+  /** Replaces `__new__` and `__init__` for this exact built-in class. */
+  construct: ((args: Value[], kwargs?: Kwargs) => Value) | undefined;
+  private readonly found = new Map<string, Value | undefined>();
+
+  constructor(
+    metaclass: PyClass,
+    public name: string,
+    public bases: PyClass[],
+  ) {
+    super(metaclass);
+  }
+
+  /** Finds `name` along the method resolution order. */
+  lookup(name: string): Value | undefined {
+    const cached = this.found.get(name);
+    if (cached !== undefined || this.found.has(name)) return cached;
+    const value = this.mro.find((cls) => cls.attrs.has(name))?.attrs.get(name);
+    this.found.set(name, value);
+    return value;
+  }
+
+  /** Sets a class attribute, or with undefined deletes it. */
+  define(name: string, value: Value | undefined): void {
+    if (value === undefined) this.attrs.delete(name);
+    else this.attrs.set(name, value);
+    this.forget(name);
+  }
+
+  inherits(base: PyClass): boolean {
+    return this === base || this.mro.includes(base);
+  }
+
+  private forget(name: string): void {
+    this.found.delete(name);
+    for (const subclass of this.subclasses) subclass.forget(name);
+  }
+
+  override trace(visit: Visit): void {
+    if (!this.definition) return;
+    super.trace(visit);
+    this.bases.forEach(visit);
+  }
+}
+
+// `type` and `object` refer to each other, so their metaclass is filled in afterwards.
+const objectClass = new PyClass(undefined as never, "object", []);
+const typeClass = new PyClass(undefined as never, "type", [objectClass]);
+objectClass.cls = typeClass.cls = typeClass;
+typeClass.mro.push(objectClass);
+
+/** A class implemented in TypeScript. Give it methods with `defineMethods`. */
+export function builtinClass(name: string, base = objectClass): PyClass {
+  const cls = new PyClass(typeClass, name, [base]);
+  cls.mro.push(...base.mro);
+  cls.allocate = base.allocate;
+  return cls;
+}
+
+const intClass = builtinClass("int");
+
+export const types = {
+  object: objectClass,
+  type: typeClass,
+  int: intClass,
+  bool: builtinClass("bool", intClass),
+  float: builtinClass("float"),
+  complex: builtinClass("complex"),
+  str: builtinClass("str"),
+  bytes: builtinClass("bytes"),
+  tuple: builtinClass("tuple"),
+  list: builtinClass("list"),
+  dict: builtinClass("dict"),
+  dictView: builtinClass("dict_view"),
+  set: builtinClass("set"),
+  frozenset: builtinClass("frozenset"),
+  slice: builtinClass("slice"),
+  range: builtinClass("range"),
+  none: builtinClass("NoneType"),
+  ellipsis: builtinClass("ellipsis"),
+  notImplemented: builtinClass("NotImplementedType"),
+  function: builtinClass("function"),
+  native: builtinClass("builtin_function_or_method"),
+  method: builtinClass("method"),
+  iterator: builtinClass("iterator"),
+  generator: builtinClass("generator"),
+  module: builtinClass("module"),
+  property: builtinClass("property"),
+  staticmethod: builtinClass("staticmethod"),
+  classmethod: builtinClass("classmethod"),
+  super: builtinClass("super"),
+  genericAlias: builtinClass("GenericAlias"),
+  union: builtinClass("UnionType"),
+  namespace: builtinClass("namespace"),
+  unknown: builtinClass("unknown"),
+};
+
+export const ELLIPSIS = new PyObject(types.ellipsis);
+export const NOT_IMPLEMENTED = new PyObject(types.notImplemented);
+
+export function classOf(value: Value): PyClass {
+  if (typeof value === "object") return value === null ? types.none : value.cls;
+  return typeof value === "string" ? types.str : typeof value === "boolean" ? types.bool : types.int;
+}
+
+export class PyFloat extends PyObject {
+  constructor(readonly value: number) {
+    super(types.float);
+  }
+}
+
+/** An instance of a subclass of int, float or str. */
+export class Boxed extends PyObject {
+  constructor(
+    cls: PyClass,
+    readonly value: Value,
+  ) {
+    super(cls);
+  }
+}
+
+export function unbox(value: Value): Value {
+  return value instanceof Boxed ? value.value : value;
+}
+
+export class PyBytes extends PyObject {
+  /** `text` holds one character per byte. */
+  constructor(readonly text: string) {
+    super(types.bytes);
+  }
+}
+
+export abstract class PySequence extends PyObject {
+  /** Set when the real length depends on data: `items` is then only a sample. */
+  unknownSize: Unknown | undefined = undefined;
+
+  constructor(
+    cls: PyClass,
+    public items: Value[],
+  ) {
+    super(cls);
+  }
+
+  override trace(visit: Visit): void {
+    super.trace(visit);
+    for (const item of this.items) visit(item);
+  }
+}
+
+export class PyTuple extends PySequence {
+  constructor(items: Value[], cls = types.tuple) {
+    super(cls, items);
+  }
+}
+
+export class PyList extends PySequence {
+  constructor(items: Value[] = [], cls = types.list) {
+    super(cls, items);
+  }
+}
+
+export class PySlice extends PyObject {
+  constructor(
+    readonly start: Value,
+    readonly stop: Value,
+    readonly step: Value,
+  ) {
+    super(types.slice);
+  }
+
+  override trace(visit: Visit): void {
+    [this.start, this.stop, this.step].forEach(visit);
+  }
+}
+
+export class PyRange extends PyObject {
+  constructor(
+    readonly start: number,
+    readonly stop: number,
+    readonly step: number,
+  ) {
+    super(types.range);
+  }
+
+  get length(): number {
+    return Math.max(0, Math.ceil((this.stop - this.start) / this.step));
+  }
+}
+
+export abstract class PyIterator extends PyObject {
+  constructor(cls = types.iterator) {
+    super(cls);
+  }
+
+  /** The next item, or undefined at the end. */
+  abstract next(): Value | undefined;
+
+  /** How many items are left: Infinity if endless, an `Unknown` if it depends on data, undefined if only running tells. */
+  remaining(): number | Unknown | undefined {
+    return undefined;
+  }
+
+  /** Whether its items are alike enough for a loop to jump over them. */
+  get isJumpable(): boolean {
+    return true;
+  }
+
+  /** Passes over `count` items, if that can be done without computing them. */
+  skip(_count: number): void {}
+}
+
+export class PyModule extends PyObject {
+  override attrs = new Map<string, Value>();
+  /** Supplies a name that is not in `attrs` yet, for modules that bind lazily. */
+  resolve: ((name: string, isGlobalLookup: boolean) => Value | undefined) | undefined;
+
+  constructor(
+    readonly name: string,
+    readonly origin: Origin,
+  ) {
+    super(types.module);
+    this.attrs.set("__name__", name);
+  }
+}
+
+/** A function implemented in TypeScript. See `native`. */
+export class Native extends PyObject {
+  /** Whether it stays a method when the user's class borrows it, as `dict.get` does and `torch.relu` does not. */
+  isMethod = false;
+
+  constructor(
+    readonly name: string,
+    readonly invoke: (args: Value[], kwargs?: Kwargs) => Value,
+    /** What the closure behind `invoke` keeps alive. */
+    private readonly holds: readonly unknown[] = [],
+  ) {
+    super(types.native);
+  }
+
+  override trace(visit: Visit): void {
+    super.trace(visit);
+    this.holds.forEach(visit);
+  }
+}
+
+export class BoundMethod extends PyObject {
+  constructor(
+    readonly func: Value,
+    readonly self: Value,
+  ) {
+    super(types.method);
+  }
+
+  override trace(visit: Visit): void {
+    visit(this.func);
+    visit(this.self);
+  }
+}
+
+/** A `staticmethod` or a `classmethod`. */
+export class MethodWrapper extends PyObject {
+  constructor(
+    cls: PyClass,
+    public func: Value,
+    readonly bindsClass: boolean,
+  ) {
+    super(cls);
+  }
+
+  override trace(visit: Visit): void {
+    visit(this.func);
+  }
+}
+
+export class Property extends PyObject {
+  constructor(
+    public getter: Value = null,
+    public setter: Value = null,
+    public deleter: Value = null,
+    cls = types.property,
+  ) {
+    super(cls);
+  }
+
+  override trace(visit: Visit): void {
+    [this.getter, this.setter, this.deleter].forEach(visit);
+  }
+}
+
+export class Super extends PyObject {
+  constructor(
+    readonly after: PyClass,
+    readonly self: Value,
+  ) {
+    super(types.super);
+  }
+}
+
+/** How the user can settle an assumption. */
+export type Remedy =
+  /** Append `text`, such as "# vramlens: value=1000", to the assumption's line and fill in the figures. */
+  | { kind: "comment"; text: string }
+  | { kind: "argument"; name: string }
+  | { kind: "install"; module: string }
+  | { kind: "downloadConfig"; model: string };
+
+/** A value that the source does not show. It flows through every operation and never throws. */
+export class Unknown extends PyObject {
+  /** Stands in where a size is needed. */
+  guess: Value | undefined = undefined;
+  /** It cannot affect device memory, and nor can anything reached through it. */
+  isInert = false;
+  remedy: Remedy | undefined = undefined;
+  /** The dotted name it was reached by, for messages. */
+  path: string | undefined = undefined;
+  /** The object it is a missing attribute of. Not traced. */
+  owner: Value | undefined = undefined;
+  /** The user's line that first gave it a name, where a comment could settle it. */
+  namedAt: Place | undefined = undefined;
+
+  constructor(
+    readonly reason: string,
+    readonly place: Place,
+  ) {
+    super(types.unknown);
+  }
+
+  /** Another value that is unknown for the same reason. */
+  derive(guess?: Value): Unknown {
+    const derived = new Unknown(this.reason, this.place);
+    derived.guess = guess;
+    derived.isInert = this.isInert;
+    derived.remedy = this.remedy;
+    return derived;
+  }
+}

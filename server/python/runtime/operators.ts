@@ -1,0 +1,76 @@
+// Binary and unary operators.
+import type { BinaryOperator } from "../../syntax/ast";
+import { callSpecial } from "./calls";
+import { attempt, raise } from "./errors";
+import { arithmetic, numberOf } from "./numbers";
+import { Boxed, classOf, NOT_IMPLEMENTED, PyFloat, PyList, unbox, Unknown, type Value } from "./objects";
+import { extendList } from "./sequences";
+
+const STEMS: Record<BinaryOperator, string> = {
+  "+": "add",
+  "-": "sub",
+  "*": "mul",
+  "/": "truediv",
+  "//": "floordiv",
+  "%": "mod",
+  "**": "pow",
+  "@": "matmul",
+  "<<": "lshift",
+  ">>": "rshift",
+  "&": "and",
+  "|": "or",
+  "^": "xor",
+};
+
+export const OPERATOR_METHODS = Object.fromEntries(
+  Object.entries(STEMS).map(([op, stem]) => [
+    op,
+    { plain: `__${stem}__`, reflected: `__r${stem}__`, inPlace: `__i${stem}__` },
+  ]),
+) as Record<BinaryOperator, { plain: string; reflected: string; inPlace: string }>;
+
+function tryMethod(object: Value, name: string, other: Value): Value | undefined {
+  const result = callSpecial(object, name, [other]);
+  return result === NOT_IMPLEMENTED ? undefined : result;
+}
+
+export function binaryOp(op: BinaryOperator, left: Value, right: Value): Value {
+  const plain = arithmetic(op, left, right);
+  if (plain !== undefined) return plain;
+  const methods = OPERATOR_METHODS[op];
+  // A tensor gets its say even against an unknown operand, which is usually a scalar.
+  let result = tryMethod(left, methods.plain, right);
+  if (result === undefined) result = tryMethod(right, methods.reflected, left);
+  if (result !== undefined) return result;
+  if (left instanceof Unknown || right instanceof Unknown) return unknownResult(op, left, right);
+  if (left instanceof Boxed || right instanceof Boxed) return binaryOp(op, unbox(left), unbox(right));
+  return raise(
+    "TypeError",
+    `unsupported operand type(s) for ${op}: '${classOf(left).name}' and '${classOf(right).name}'`,
+  );
+}
+
+export function inPlaceOp(op: BinaryOperator, left: Value, right: Value): Value {
+  if (left instanceof PyList && op === "+" && !left.cls.definition) return extendList(left, right);
+  const result = typeof left === "object" ? tryMethod(left, OPERATOR_METHODS[op].inPlace, right) : undefined;
+  return result === undefined ? binaryOp(op, left, right) : result;
+}
+
+function unknownResult(op: BinaryOperator, left: Value, right: Value): Unknown {
+  const unknowns = [left, right].filter((operand) => operand instanceof Unknown);
+  const [a, b] = [left, right].map((operand) => (operand instanceof Unknown ? operand.guess : operand));
+  const guess = a === undefined || b === undefined ? undefined : attempt("ArithmeticError", () => arithmetic(op, a, b));
+  return (unknowns.find((operand) => !operand.isInert) ?? unknowns[0]).derive(guess);
+}
+
+const UNARY_METHODS = { "-": "__neg__", "+": "__pos__", "~": "__invert__" };
+
+export function unaryOp(op: "-" | "+" | "~", operand: Value): Value {
+  if (operand instanceof PyFloat && op !== "~") return op === "-" ? new PyFloat(-operand.value) : operand;
+  if (operand instanceof Unknown) return unknownResult(op === "+" ? "+" : "-", op === "~" ? -1 : 0, operand);
+  const result = typeof operand === "object" ? callSpecial(operand, UNARY_METHODS[op]) : undefined;
+  if (result !== undefined) return result;
+  if (numberOf(operand) === undefined)
+    raise("TypeError", `bad operand type for unary ${op}: '${classOf(operand).name}'`);
+  return binaryOp(op === "+" ? "+" : "-", op === "~" ? -1 : 0, unbox(operand));
+}

@@ -1,0 +1,155 @@
+// The state of the run in progress.
+import type { Place } from "../../memory/log";
+import type { Files } from "../../workspace/files";
+import type { LoopDriver } from "../loops/driver";
+import type { Frame } from "./frames";
+import type { Host } from "./host";
+import { MAX_MILLISECONDS, MAX_STEPS } from "./limits";
+import { type PyObject, type Remedy, Unknown, type Value } from "./objects";
+
+/** Builds a module's names. Called once per run, on first import. */
+export type NativeModules = Record<string, () => Record<string, Value>>;
+
+export interface RunOptions {
+  files: Files;
+  script: string;
+  args: string[];
+  env: Record<string, string>;
+  cwd: string;
+  /** Where installed packages are. Asked only if an import needs them. */
+  packageRoots: () => string[];
+  natives: NativeModules;
+  host: Host;
+  /** Receives what the script prints. Without it, `print` does not even format its arguments. */
+  output?: (text: string) => void;
+  isCancelled?: () => boolean;
+}
+
+export interface Note extends Place {
+  /** "assumed" rests on a guess; "skipped" left work out, so the figures are a lower bound. */
+  kind: "assumed" | "skipped";
+  message: string;
+  remedy?: Remedy;
+}
+
+/** A command-line option that the script declares, placed at its declaration. */
+export interface ArgumentFact extends Place {
+  flags: string[];
+  /** What it came to in this run; null when unknown or not a plain value. */
+  value: string | number | boolean | null;
+  isGiven: boolean;
+}
+
+/** Ends the run at once. No Python handler or `finally` sees it. */
+export class StopRun extends Error {}
+export class Cancelled extends StopRun {}
+
+const STEPS_BETWEEN_CHECKS = 4096;
+const MAX_NOTES = 200;
+
+export class Run {
+  frame: Frame | undefined = undefined;
+  depth = 0;
+  steps = 0;
+  /** The innermost line of the user's own code. */
+  place: Place;
+  /** The innermost running loop. */
+  loop: LoopDriver | undefined = undefined;
+  /** How many unknown conditions have been decided by a guess. */
+  guessedBranches = 0;
+  /** Exceptions whose handlers are running, innermost last. */
+  readonly handling: PyObject[] = [];
+  readonly notes = new Map<string, Note>();
+  isTentative = false;
+  readonly arguments: ArgumentFact[] = [];
+  readonly batchSizes: (Place & { size: number })[] = [];
+  readonly inputFiles = new Set<string>();
+  readonly syntaxErrors: Place[] = [];
+  readonly hashBuckets = new Map<Value, PyObject[]>();
+  readonly host: Host;
+  private readonly states = new Map<unknown, unknown>();
+  private nextCheck = STEPS_BETWEEN_CHECKS;
+  private readonly deadline = performance.now() + MAX_MILLISECONDS;
+
+  constructor(readonly options: RunOptions) {
+    this.place = { file: options.script, line: 1 };
+    this.host = options.host;
+  }
+
+  /** Counts work against the budgets. Natives call it for work that grows with their input. */
+  spend(steps = 1): void {
+    this.steps += steps;
+    if (this.steps >= this.nextCheck) this.checkBudgets();
+  }
+
+  private checkBudgets(): void {
+    this.nextCheck = this.steps + STEPS_BETWEEN_CHECKS;
+    if (this.options.isCancelled?.()) throw new Cancelled();
+    if (this.steps > MAX_STEPS) abandon(`The analysis stopped here, after ${MAX_STEPS / 1e6} million steps.`);
+    if (performance.now() > this.deadline) abandon(`The analysis stopped here, after ${MAX_MILLISECONDS / 1000} s.`);
+  }
+
+  /** State that lasts for this run, made on first use. `create` is also its key, so pass the same function each time. */
+  state<State>(create: () => State): State {
+    if (!this.states.has(create)) this.states.set(create, create());
+    return this.states.get(create) as State;
+  }
+}
+
+export let run: Run;
+
+export function startRun(options: RunOptions): Run {
+  run = new Run(options);
+  return run;
+}
+
+export function unknown(reason: string, guess?: Value): Unknown {
+  const value = new Unknown(reason, run.place);
+  value.guess = guess;
+  return value;
+}
+
+export function inert(name: string): Unknown {
+  const value = unknown(`it comes from ${name}`);
+  value.isInert = true;
+  value.path = name;
+  return value;
+}
+
+function note(kind: Note["kind"], message: string, remedy: Remedy | undefined, { file, line }: Place): void {
+  // One cause often trips many operations on a line; the first says the most.
+  const key = `${kind}:${file}:${line}`;
+  const isFull = run.notes.size >= MAX_NOTES && (kind === "assumed" || run.notes.size >= 2 * MAX_NOTES);
+  if (!run.notes.has(key) && !isFull) run.notes.set(key, { kind, file, line, message, ...(remedy && { remedy }) });
+}
+
+/** Lists a guess that the figures rest on. */
+export function assume(message: string, remedy?: Remedy, place = run.place): void {
+  note("assumed", message, remedy, place);
+}
+
+/** Lists work that was left out. */
+export function skipped(message: string, remedy?: Remedy, place = run.place): void {
+  note("skipped", message, remedy, place);
+}
+
+/** Ends the run with what it has so far. */
+export function abandon(message: string): never {
+  skipped(message);
+  throw new StopRun(message);
+}
+
+/** For a size that must be known: the guess, listed as assumed; or else `fallback`, listed as skipped work. */
+export function settle(value: Unknown, fallback: Value): Value {
+  const { guess, namedAt } = value;
+  const isPlain = typeof guess === "number" || typeof guess === "string";
+  const comment = `# vramlens: value=${JSON.stringify(isPlain ? guess : 1000)}`;
+  const remedy = value.remedy ?? (namedAt && { kind: "comment" as const, text: comment });
+  if (guess === undefined) {
+    skipped(`A size is unknown: ${value.reason}.`, remedy, namedAt);
+    return fallback;
+  }
+  run.isTentative = true;
+  assume(`A size is taken to be ${isPlain ? guess : "its upper bound"}: ${value.reason}.`, remedy, namedAt);
+  return guess;
+}
