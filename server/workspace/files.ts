@@ -27,6 +27,8 @@ export interface Files {
   readText(path: string): string;
   /** Up to `length` leading bytes, for the headers of data files. */
   readHead(path: string, length: number): Uint8Array | undefined;
+  /** In bytes, on disk; undefined for a missing file. */
+  size(path: string): number | undefined;
   /** Equal for as long as the content is; undefined for a missing file. */
   version(path: string): string | undefined;
 }
@@ -88,6 +90,11 @@ export const diskFiles: Files = {
     }
   },
 
+  size(path) {
+    const stats = statOf(path);
+    return stats?.isFile() ? stats.size : undefined;
+  },
+
   version(path) {
     const stats = statOf(path);
     return stats?.isFile() ? `${stats.mtimeMs}:${stats.size}` : undefined;
@@ -109,6 +116,7 @@ export function withOverlay(base: Files, texts: ReadonlyMap<string, string>): Fi
     list: (folder) => [...new Set([...base.list(folder), ...entriesIn(folder)])].sort(),
     readText: (path) => texts.get(path) ?? base.readText(path),
     readHead: (path, length) => base.readHead(path, length),
+    size: (path) => base.size(path),
     version: (path) => texts.get(path) ?? base.version(path),
   };
 }
