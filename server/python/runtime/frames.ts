@@ -59,6 +59,7 @@ export class Frame extends Traced {
 /** Which variable lives in which slot. Parameters come first. */
 export interface Layout {
   origin: Origin;
+  isFunction: boolean;
   slotNames: string[];
   cellSlots: number[];
   /** Where the closure's cells go. */
@@ -74,6 +75,7 @@ export interface Code {
   file: string;
   line: number;
   params: Parameter[];
+  doc: string | null;
   positionalCount: number;
   restIndex: number;
   keywordRestIndex: number;

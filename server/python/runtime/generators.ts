@@ -1,10 +1,12 @@
 import { touch, type Visit } from "../../memory/lifetimes";
 import { attempt, makeException, PyError, raise } from "./errors";
 import { enterFrame, type Frame, leaveFrame, type Signal } from "./frames";
-import { PyIterator, types, type Value } from "./objects";
+import { PyIterator, types, type Unknown, type Value } from "./objects";
 import { run } from "./run";
 
 export class PyGenerator extends PyIterator {
+  /** Set for a generator expression over data of unknown length. */
+  unknownCount: Unknown | undefined = undefined;
   private isFinished = false;
   private isRunning = false;
 
@@ -22,6 +24,10 @@ export class PyGenerator extends PyIterator {
 
   next(): Value | undefined {
     return this.resume(null);
+  }
+
+  override remaining(): Unknown | undefined {
+    return this.unknownCount;
   }
 
   /** Runs to the next `yield`, which receives `input` or, if that is an error, throws it. */

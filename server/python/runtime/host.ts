@@ -15,7 +15,8 @@ export interface LoopObserver {
   repeats(start: Progress, iteration: number): boolean;
   /** How many of the next `count` iterations may be jumped over. */
   allowedJump(count: number): number;
-  jump(count: number): void;
+  /** `count` iterations were jumped over, the last of them numbered `iteration`. */
+  jump(count: number, iteration: number): void;
 }
 
 export interface NameSite {

@@ -116,7 +116,22 @@ export function iterateItems(items: Value[], unknownSize?: Unknown): PyIterator 
   return new IndexedIterator((index) => items[index % items.length] ?? unknownSize.derive(), unknownSize, list);
 }
 
+/** A range whose end is unknown. As a list, it is a sample of one. */
+export class OpenRange extends PyList {
+  constructor(
+    readonly start: number,
+    readonly step: number,
+    cause: Unknown,
+  ) {
+    super([start]);
+    this.unknownSize = cause;
+  }
+}
+
 export function iterateSequence(sequence: PySequence): PyIterator {
+  if (sequence instanceof OpenRange) {
+    return new IndexedIterator((index) => sequence.start + index * sequence.step, sequence.unknownSize);
+  }
   return sequence.unknownSize ? iterateItems(sequence.items, sequence.unknownSize) : new SequenceIterator(sequence);
 }
 

@@ -66,6 +66,7 @@ export class Run {
   readonly inputFiles = new Set<string>();
   readonly syntaxErrors: Place[] = [];
   readonly hashBuckets = new Map<Value, PyObject[]>();
+  readonly builtins = new Map<string, Value>();
   readonly host: Host;
   private readonly states = new Map<unknown, unknown>();
   private nextCheck = STEPS_BETWEEN_CHECKS;

@@ -1,0 +1,97 @@
+// `_vramlens`: what the shipped Python models can ask of the analysis. ../stubs/_vramlens.pyi documents it.
+import { resolve } from "node:path";
+import { installedVersion } from "../../workspace/environment";
+import { UnreadableFile } from "../../workspace/files";
+import { findModule, importAsUser, importModule, installedBehind, runFile } from "../imports/importer";
+import { packageRoots } from "../imports/finder";
+import { getAttr } from "../runtime/attributes";
+import { call } from "../runtime/calls";
+import { isTruthy } from "../runtime/comparison";
+import { IndexedIterator, toArray } from "../runtime/iteration";
+import { asIndex, asString, expect, native, natives, strictNative } from "../runtime/natives";
+import { numberOf } from "../runtime/numbers";
+import { PyList, PyModule, type Remedy, Unknown, type Value } from "../runtime/objects";
+import { type ArgumentFact, assume, inert, run, settle, skipped, unknown } from "../runtime/run";
+import { str } from "../runtime/text";
+import { environment } from "./sys-module";
+
+const absolute = (path: Value): string => resolve(run.options.cwd, asString(path));
+
+function remedyFrom(comment: Value = null, install: Value = null, model: Value = null): Remedy | undefined {
+  if (typeof comment === "string") return { kind: "comment", text: comment };
+  if (typeof install === "string") return { kind: "install", module: install };
+  return typeof model === "string" ? { kind: "downloadConfig", model } : undefined;
+}
+
+function orUnknown(read: () => Value): Value {
+  try {
+    return read();
+  } catch (error) {
+    if (error instanceof UnreadableFile) return unknown(`${error.path} cannot be read (${error.reason})`);
+    throw error;
+  }
+}
+
+function declareArgument(flags: Value): Value {
+  const fact: ArgumentFact = { ...run.place, flags: toArray(flags).map(str), value: null, isGiven: false };
+  run.arguments.push(fact);
+  return native("record(value, is_given)", (value, isGiven) => {
+    fact.value = typeof value === "string" || typeof value === "boolean" ? value : (numberOf(value) ?? null);
+    fact.isGiven = isTruthy(isGiven);
+  });
+}
+
+export function analysisModule(): Record<string, Value> {
+  const { files, cwd } = run.options;
+  return {
+    ...natives({
+      "unknown(reason, guess?, argument?, model?)": (reason, guess, argument, model) => {
+        const value = unknown(str(reason), guess ?? undefined);
+        value.remedy =
+          typeof argument === "string" ? { kind: "argument", name: argument } : remedyFrom(null, null, model);
+        return value;
+      },
+      "inert(name)": (name) => inert(str(name)),
+      "is_unknown(value)": (value) => value instanceof Unknown,
+      "reason_of(value)": (value) => expect(value, Unknown).reason,
+      "settle(value, fallback)": (value, fallback) => (value instanceof Unknown ? settle(value, fallback) : value),
+      "assume(message, tentative?, comment?)": (message, isTentative, comment) => {
+        run.isTentative ||= isTruthy(isTentative);
+        assume(str(message), remedyFrom(comment));
+      },
+      "skipped(message, comment?, install?, model?)": (message, ...remedy) =>
+        skipped(str(message), remedyFrom(...remedy)),
+      "indexed(produce, count)": (produce, count) =>
+        new IndexedIterator(
+          (index) => call(produce, [index]),
+          count instanceof Unknown ? count : count === null ? Infinity : asIndex(count),
+          produce,
+        ),
+      "declare_argument(flags)": declareArgument,
+      "note_batch_size(size)": (size) => void (typeof size === "number" && run.batchSizes.push({ ...run.place, size })),
+      "argv()": () => getAttr(importModule("sys"), "argv"),
+      "environ()": environment,
+      "cwd()": () => cwd,
+    }),
+    ...natives(
+      {
+        "path_kind(path)": (path) => files.kind(absolute(path)),
+        "list_folder(path)": (path) => new PyList(files.list(absolute(path))),
+        "read_text(path)": (path) =>
+          orUnknown(() => {
+            const text = files.readText(absolute(path));
+            run.inputFiles.add(absolute(path));
+            return text;
+          }),
+        "run_path(path, module)": (path, module) =>
+          orUnknown(() => (runFile(absolute(path), expect(module, PyModule)), module)),
+        "installed_version(distribution)": (name) => installedVersion(files, run.state(packageRoots), asString(name)),
+        "installed(module)": (name) =>
+          installedBehind(importModule(asString(name))) ?? unknown(`${asString(name)} is not installed`),
+        "import_module(name)": (name) => importAsUser(() => importModule(asString(name))),
+        "module_exists(name)": (name) => importAsUser(() => findModule(asString(name))) !== undefined,
+      },
+      strictNative,
+    ),
+  };
+}

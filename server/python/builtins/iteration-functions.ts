@@ -1,0 +1,129 @@
+// Built-in functions over iterables.
+import { call, callSpecial } from "../runtime/calls";
+import { compare, equals, isTruthy, truthOf } from "../runtime/comparison";
+import { attempt, raise } from "../runtime/errors";
+import { getItem, lengthOf } from "../runtime/items";
+import { IndexedIterator, iterate, iterateItems, LockstepIterator, toArray, toList } from "../runtime/iteration";
+import { natives } from "../runtime/natives";
+import { numberOf } from "../runtime/numbers";
+import { PyDict } from "../runtime/dicts";
+import { classOf, PyIterator, PyList, PyTuple, Unknown, type Value } from "../runtime/objects";
+import { binaryOp } from "../runtime/operators";
+import { run } from "../runtime/run";
+import { orStop } from "./function-model";
+import { sortItems } from "./sequence-methods";
+
+function extreme(op: "<" | ">", args: Value, key: Value, fallback: Value | undefined): Value {
+  const given = toArray(args);
+  const { items, unknownSize } = given.length === 1 ? toList(given[0]) : new PyList(given);
+  const cause = items.find((item) => item instanceof Unknown) ?? unknownSize;
+  if (cause) {
+    // `min(n, 512)` is at most 512, and sizes take their upper bound.
+    const bounds = items
+      .map((item) => (item instanceof Unknown ? item.guess : item))
+      .filter((item) => item !== undefined);
+    const isBounded = !unknownSize && bounds.length > 0 && (op === "<" || bounds.length === items.length);
+    const areNumbers = bounds.every((bound) => numberOf(bound) !== undefined);
+    return cause.derive(
+      isBounded && areNumbers ? extreme(op, new PyTuple([new PyList(bounds)]), null, undefined) : undefined,
+    );
+  }
+  if (items.length === 0) return fallback === undefined ? raise("ValueError", "the iterable is empty") : fallback;
+  const keys = key === null ? items : items.map((item) => call(key, [item]));
+  return items[
+    keys.reduce((best: number, candidate, index) => (isTruthy(compare(op, candidate, keys[best])) ? index : best), 0)
+  ];
+}
+
+/** `any` with `wanted` true, `all` with it false. */
+function findTruth(iterable: Value, wanted: boolean): Value {
+  const iterator = iterate(iterable);
+  let outcome: Value = !wanted;
+  for (let item = iterator.next(); item !== undefined; item = iterator.next()) {
+    run.spend();
+    const truth = truthOf(item);
+    if (truth === wanted) return wanted;
+    if (truth instanceof Unknown) outcome = truth.derive();
+    const rest = iterator.remaining();
+    if (rest instanceof Unknown) return rest.derive();
+  }
+  return outcome;
+}
+
+function sum(iterable: Value, start: Value = 0): Value {
+  const iterator = iterate(iterable);
+  let total = start;
+  for (let item = iterator.next(); item !== undefined; item = iterator.next()) {
+    run.spend();
+    total = binaryOp("+", total, item);
+    const rest = iterator.remaining();
+    if (rest instanceof Unknown) return numberOf(total) === undefined ? total : rest.derive();
+  }
+  return total;
+}
+
+function reversed(iterable: Value): Value {
+  const custom = callSpecial(iterable, "__reversed__");
+  if (custom !== undefined) return custom;
+  const cls = classOf(iterable);
+  const length = cls.definition && !(iterable instanceof PyDict) ? lengthOf(iterable) : undefined;
+  if (typeof length === "number")
+    return new IndexedIterator((index) => getItem(iterable, length - 1 - index), length, iterable);
+  const { items, unknownSize } = toList(iterable);
+  return iterateItems(items.reverse(), unknownSize);
+}
+
+function filter(predicate: Value, iterable: Value): Value {
+  const source = iterate(iterable);
+  const count = source.remaining();
+  if (count instanceof Unknown) return source;
+  const advance = (): Value | undefined => {
+    for (let item = source.next(); item !== undefined; item = source.next()) {
+      run.spend();
+      if (truthOf(predicate === null ? item : call(predicate, [item])) !== false) return item;
+    }
+    return undefined;
+  };
+  return new IndexedIterator(advance, undefined, new PyTuple([source, predicate]));
+}
+
+export const ITERATION_FUNCTIONS = natives({
+  "len(object)": lengthOf,
+  "iter(object, sentinel?)": (object, sentinel) => {
+    if (sentinel === undefined)
+      return (classOf(object).definition && callSpecial(object, "__iter__")) ?? iterate(object);
+    const advance = (): Value | undefined => [call(object, [])].find((item) => !equals(item, sentinel));
+    return new IndexedIterator(advance, undefined, object);
+  },
+  "next(iterator, default?)": (iterator, fallback) => {
+    if (iterator instanceof Unknown) return iterator.derive();
+    if (iterator instanceof PyIterator) {
+      const item = iterator.next();
+      return item === undefined && fallback !== undefined ? fallback : orStop(item, iterator);
+    }
+    const advance = (): Value => callSpecial(iterator, "__next__") ?? null;
+    const item = fallback === undefined ? advance() : attempt("StopIteration", advance);
+    return item === undefined ? fallback : item;
+  },
+  "enumerate(iterable, start?)": (iterable, start = 0) => {
+    const counter = new IndexedIterator((index) => binaryOp("+", start, index), Infinity);
+    return new LockstepIterator([iterate(iterable), counter], ([item, index]) => new PyTuple([index, item]));
+  },
+  "zip(*iterables, strict?)": (iterables) =>
+    new LockstepIterator(toArray(iterables).map(iterate), (items) => new PyTuple(items)),
+  "map(function, *iterables)": (fn, iterables) =>
+    new LockstepIterator(toArray(iterables).map(iterate), (items) => call(fn, items), fn),
+  "filter(function, iterable)": filter,
+  "reversed(sequence)": reversed,
+  "sorted(iterable, key?, reverse?)": (iterable, key, reverse) => {
+    if (iterable instanceof Unknown) return iterable.derive();
+    const list = toList(iterable);
+    list.items = sortItems(list.items, key, reverse);
+    return list;
+  },
+  "min(*args, key?, default?)": (args, key = null, fallback) => extreme("<", args, key, fallback),
+  "max(*args, key?, default?)": (args, key = null, fallback) => extreme(">", args, key, fallback),
+  "any(iterable)": (iterable) => findTruth(iterable, true),
+  "all(iterable)": (iterable) => findTruth(iterable, false),
+  "sum(iterable, start?)": sum,
+});

@@ -1,0 +1,91 @@
+// Compiles calls.
+import type { Argument, Call } from "../../syntax/ast";
+import { findPlainMethod, getAttr } from "../runtime/attributes";
+import { call } from "../runtime/calls";
+import type { Evaluate, Frame } from "../runtime/frames";
+import { toList } from "../runtime/iteration";
+import { asString } from "../runtime/natives";
+import { type Kwargs, PyClass, PyObject, Super, types, Unknown, type Value } from "../runtime/objects";
+import { assume, run } from "../runtime/run";
+import { compileExpression, mappingEntries, siteOf } from "./expressions";
+import { compileLoad } from "./names";
+import type { Scope } from "./scope";
+
+/** Appends the positional arguments to `args`, and returns the keyword ones. */
+export type FillArguments = (frame: Frame, args: Value[]) => Kwargs | undefined;
+
+export function compileArguments(scope: Scope, nodes: Argument[]): FillArguments {
+  const values = nodes.map((node) => compileExpression(scope, node.value));
+  if (nodes.every((node) => node.star === 0 && node.name === undefined)) {
+    return (frame, args) => {
+      for (const value of values) args.push(value(frame));
+      return undefined;
+    };
+  }
+  return (frame, args) => {
+    let kwargs: Kwargs | undefined;
+    for (let index = 0; index < nodes.length; index++) {
+      const { name, star } = nodes[index];
+      const value = values[index](frame);
+      if (name !== undefined) (kwargs ??= new Map()).set(name, value);
+      else if (star === 0) args.push(value);
+      else if (star === 1) spread(value, args);
+      else kwargs = spreadKeywords(value, kwargs);
+    }
+    return kwargs;
+  };
+}
+
+function spread(iterable: Value, args: Value[]): void {
+  const { items, unknownSize } = toList(iterable);
+  for (const item of items) args.push(item);
+  // Layers built in a loop of unknown length would otherwise pass for the whole model.
+  if (unknownSize && !unknownSize.isInert && items.some((item) => item instanceof PyObject && item.cls.definition)) {
+    assume(`The number of items here is taken to be ${items.length}: ${unknownSize.reason}.`, unknownSize.remedy);
+  }
+}
+
+function spreadKeywords(mapping: Value, kwargs: Kwargs | undefined): Kwargs | undefined {
+  if (mapping instanceof Unknown && !mapping.isInert) {
+    assume(`The keyword arguments here are taken to be none: ${mapping.reason}.`, mapping.remedy);
+  }
+  for (const [key, value] of mappingEntries(mapping)) {
+    if (!(key instanceof Unknown)) (kwargs ??= new Map()).set(asString(key), value);
+  }
+  return kwargs;
+}
+
+export function compileCall(scope: Scope, node: Call): Evaluate {
+  const { func } = node;
+  if (func.kind === "Name" && func.id === "super" && node.args.length === 0) return compileBareSuper(scope);
+  const fill = compileArguments(scope, node.args);
+  const place = scope.isUserCode ? scope.placeAt(siteOf(scope, func).start) : undefined;
+  if (func.kind !== "Attribute") {
+    const callee = compileExpression(scope, func);
+    return (frame) => {
+      const fn = callee(frame);
+      const args: Value[] = [];
+      const kwargs = fill(frame, args);
+      if (place) run.place = place;
+      return call(fn, args, kwargs);
+    };
+  }
+  const [owner, name] = [compileExpression(scope, func.value), scope.mangle(func.attr)];
+  return (frame) => {
+    const object = owner(frame);
+    const method = findPlainMethod(object, name);
+    const fn = method ?? getAttr(object, name);
+    const args = method ? [object] : [];
+    const kwargs = fill(frame, args);
+    if (place) run.place = place;
+    return call(fn, args, kwargs);
+  };
+}
+
+function compileBareSuper(scope: Scope): Evaluate {
+  const [cls, self] = ["__class__", scope.options.parameters?.[0] ?? "self"].map((name) => compileLoad(scope, name));
+  return (frame) => {
+    const after = cls(frame);
+    return after instanceof PyClass ? new Super(after, self(frame)) : call(types.super, [after, self(frame)]);
+  };
+}

@@ -1,0 +1,117 @@
+import { touch } from "../../memory/lifetimes";
+import type { Comprehension, ForClause } from "../../syntax/ast";
+import { LoopDriver } from "../loops/driver";
+import { PyDict, PySet } from "../runtime/dicts";
+import { Cell, type Evaluate, type Frame, makeFrame, Signal } from "../runtime/frames";
+import { PyGenerator } from "../runtime/generators";
+import { iterate } from "../runtime/iteration";
+import { PyList, Unknown, type Value } from "../runtime/objects";
+import { run } from "../runtime/run";
+import { appendToList } from "../runtime/sequences";
+import { type Assign, compileTarget } from "./assignments";
+import { namesUsedBy, targetNames } from "./bindings";
+import { compileCondition } from "./conditions";
+import { compileExpression } from "./expressions";
+import { Scope } from "./scope";
+
+interface Clause {
+  iterable: Evaluate;
+  assign: Assign;
+  /** An unknown filter lets the item through, which gives the upper bound. */
+  accepts: (frame: Frame) => boolean;
+}
+
+function compileClause(scope: Scope, node: ForClause): Clause {
+  const conditions = node.conditions.map((condition) => compileCondition(scope, condition));
+  return {
+    iterable: compileExpression(scope, node.iterable),
+    assign: compileTarget(scope, node.target),
+    accepts: (frame) => conditions.every((condition) => condition(frame) !== false),
+  };
+}
+
+export function compileComprehension(scope: Scope, node: Comprehension): Evaluate {
+  const outermost = compileExpression(scope, node.clauses[0].iterable);
+  const names = [...new Set(node.clauses.flatMap((clause) => targetNames(clause.target)))];
+  if (node.type === "generator") return compileGenerator(scope, node, names, outermost);
+  const place = scope.placeAt(node.start);
+  return scope.withPrivateNames(names, (slots) => {
+    const clauses = node.clauses.map((clause) => compileClause(scope, clause));
+    const element = compileExpression(scope, node.element);
+    const value = node.value && compileExpression(scope, node.value);
+
+    function collect(frame: Frame, depth: number, iterable: Value, result: PyList | PyDict): void {
+      const { assign, accepts } = clauses[depth];
+      const driver = new LoopDriver(frame, place, iterate(iterable));
+      try {
+        for (let item = driver.nextItem(); item !== undefined; item = driver.nextItem()) {
+          assign(frame, item);
+          if (!accepts(frame)) continue;
+          if (depth + 1 < clauses.length) collect(frame, depth + 1, clauses[depth + 1].iterable(frame), result);
+          else if (result instanceof PyList) appendToList(result, element(frame));
+          else result.set(element(frame), value ? value(frame) : null);
+        }
+      } finally {
+        driver.finish();
+      }
+      result.unknownSize ??= driver.unknownTripCount;
+    }
+
+    return (frame) => {
+      const iterable = outermost(frame);
+      const result = value ? new PyDict() : new PyList();
+      (frame.held ??= []).push(result);
+      try {
+        collect(frame, 0, iterable, result);
+      } finally {
+        touch(frame.held.pop());
+        for (const slot of slots) {
+          touch(frame.slots[slot]);
+          frame.slots[slot] = frame.slots[slot] instanceof Cell ? new Cell(undefined) : undefined;
+        }
+      }
+      if (iterable instanceof Unknown && result instanceof PyDict) return iterable.derive();
+      if (node.type !== "set" || result instanceof PyDict) return result;
+      const set = new PySet(result.items);
+      set.members.unknownSize ??= result.unknownSize;
+      return set;
+    };
+  });
+}
+
+function compileGenerator(outer: Scope, node: Comprehension, names: string[], outermost: Evaluate): Evaluate {
+  const cells = outer.cellsFor([...namesUsedBy(node)].filter((name) => !names.includes(name)));
+  const parts = [node.element, ...node.clauses.flatMap((clause) => [clause.iterable, ...clause.conditions])];
+  const scope = new Scope(outer.unit, "function", parts, {
+    ...outer.options,
+    parameters: [".0", ...names],
+    free: cells.names,
+  });
+  const clauses = node.clauses.map((clause) => compileClause(scope, clause));
+  const element = compileExpression(scope, node.element);
+
+  function* produce(frame: Frame, depth: number, iterable: Value): Generator<Value, Signal, Value> {
+    const { assign, accepts } = clauses[depth];
+    const iterator = iterate(iterable);
+    const isSample = depth > 0 && iterator.remaining() instanceof Unknown;
+    for (let item = iterator.next(); item !== undefined; item = isSample ? undefined : iterator.next()) {
+      run.spend();
+      assign(frame, item);
+      if (!accepts(frame)) {
+        if (iterator.remaining() instanceof Unknown) break;
+      } else if (depth + 1 < clauses.length) yield* produce(frame, depth + 1, clauses[depth + 1].iterable(frame));
+      else yield element(frame);
+    }
+    return Signal.Next;
+  }
+
+  return (frame) => {
+    const source = iterate(outermost(frame));
+    const closure = cells.slots.map((slot) => frame.slots[slot] as Cell);
+    const inner = makeFrame(frame.module, scope.layout, [source], closure);
+    const generator = new PyGenerator(inner, produce(inner, 0, source));
+    const count = source.remaining();
+    if (count instanceof Unknown) generator.unknownCount = count;
+    return generator;
+  };
+}

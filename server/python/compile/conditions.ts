@@ -1,0 +1,125 @@
+// Conditions, and which way to go when one is unknown.
+import type { Expression, If, Node, NodeOf, Statement } from "../../syntax/ast";
+import { dottedName, walk } from "../../syntax/walk";
+import { watchComparison } from "../loops/watching";
+import { compare, COMPARISON_METHODS, type Ordering, truthOf } from "../runtime/comparison";
+import type { Evaluate, Frame } from "../runtime/frames";
+import { Unknown, type Value } from "../runtime/objects";
+import { binaryOp } from "../runtime/operators";
+import { assume, run } from "../runtime/run";
+import { compileExpression } from "./expressions";
+import type { Scope } from "./scope";
+
+export type Condition = (frame: Frame) => boolean | Unknown;
+
+export function compileCondition(scope: Scope, node: Expression): Condition {
+  if (node.kind === "UnaryOp" && node.op === "not") {
+    const operand = compileCondition(scope, node.operand);
+    return (frame) => {
+      const truth = operand(frame);
+      return typeof truth === "boolean" ? !truth : truth;
+    };
+  }
+  if (node.kind === "BoolOp") {
+    const [left, right] = [compileCondition(scope, node.left), compileCondition(scope, node.right)];
+    const deciding = node.op === "or";
+    return (frame) => {
+      const first = left(frame);
+      if (first === deciding) return deciding;
+      const second = right(frame);
+      return second === deciding || typeof first === "boolean" ? second : first;
+    };
+  }
+  if (node.kind === "Compare" && node.ops.length === 1 && node.ops[0] in COMPARISON_METHODS) {
+    return compileWatched(scope, node.left, node.ops[0] as Ordering, compileExpression(scope, node.comparators[0]));
+  }
+  if (node.kind === "BinOp" && node.op === "%") return compileWatched(scope, node, "!=", () => 0);
+  const evaluate = compileExpression(scope, node);
+  return (frame) => truthOf(evaluate(frame));
+}
+
+/** A comparison that the running loops watch, to learn at which iteration its outcome will change. */
+function compileWatched(scope: Scope, leftNode: Expression, op: Ordering, right: Evaluate): Condition {
+  const isRemainder = leftNode.kind === "BinOp" && leftNode.op === "%";
+  const left = compileExpression(scope, isRemainder ? leftNode.left : leftNode);
+  const divisor = isRemainder ? compileExpression(scope, leftNode.right) : undefined;
+  return (frame) => {
+    const counter = left(frame);
+    const modulus: Value | undefined = divisor?.(frame);
+    const value = modulus === undefined ? counter : binaryOp("%", counter, modulus);
+    const limit = right(frame);
+    if (run.loop && typeof counter === "number" && typeof limit === "number") {
+      watchComparison(leftNode, counter, typeof modulus === "number" ? modulus : undefined, op, limit);
+    }
+    return truthOf(compare(op, value, limit));
+  };
+}
+
+const EXITS = /^(sys\.|os\._)?exit$|^quit$|\.error$/;
+const BOOKKEEPING =
+  /^(print|len|int|float|str|min|max|range|open|isinstance|_?log(ger|ging)?\..*|warnings\..*|os\..*|time\..*|.*\.(format|join|item|write|info|debug|warning|log|add_scalar|makedirs|mkdir))$/;
+
+/** How much an arm might do: its calls, other than bookkeeping. */
+function workIn(nodes: readonly Node[]): number {
+  let work = 0;
+  walk(nodes, (node) => {
+    if (node.kind === "Call" && !BOOKKEEPING.test(dottedName(node.func) ?? "")) work++;
+    return node.kind !== "Raise";
+  });
+  return work;
+}
+
+function leaves(arm: Statement[], other: Statement[]): boolean {
+  const last = arm.at(-1);
+  if (last?.kind === "Expr") return last.value.kind === "Call" && EXITS.test(dottedName(last.value.func) ?? "");
+  if (last?.kind === "Return") return other.length === 0 || workIn(arm) === 0;
+  return last?.kind === "Raise" || last?.kind === "Break" || last?.kind === "Continue";
+}
+
+/** Which arm an unknown condition takes, and whether the other could have changed memory. */
+export interface Guess {
+  takesBody: boolean;
+  leavesOutWork: boolean;
+}
+
+function guessBetween(body: readonly Node[], orelse: readonly Node[], forced?: boolean): Guess {
+  const takesBody = forced ?? workIn(body) >= workIn(orelse);
+  return { takesBody, leavesOutWork: workIn(takesBody ? orelse : body) > 0 };
+}
+
+export function guessArm({ body, orelse }: If): Guess {
+  const [bodyLeaves, otherLeaves] = [leaves(body, orelse), leaves(orelse, body)];
+  if (bodyLeaves === otherLeaves) return guessBetween(body, orelse);
+  const guess = guessBetween(body, orelse, otherLeaves);
+  // An arm that gives up, as on a NaN loss, is not an alternative worth listing.
+  guess.leavesOutWork &&= (bodyLeaves ? body : orelse).at(-1)?.kind === "Return";
+  return guess;
+}
+
+/** Runs the guessed arm, and lists the guess if it bears on memory. */
+export function followGuess<Result>(scope: Scope, guess: Guess, cause: Unknown, runArm: () => Result): Result {
+  const { place, host } = run;
+  const before = host.progress();
+  run.guessedBranches++;
+  const result = runArm();
+  if (scope.unit.origin !== "model" && ((guess.leavesOutWork && !cause.isInert) || host.progress() !== before)) {
+    const subject = scope.isUserCode ? "This condition" : "A condition inside this call";
+    assume(`${subject} is taken to be ${guess.takesBody}: ${cause.reason}.`, cause.remedy, place);
+  }
+  return result;
+}
+
+export function compileConditionalExpression(scope: Scope, node: NodeOf<"IfExp">): Evaluate {
+  const test = compileCondition(scope, node.test);
+  const [body, orelse] = [compileExpression(scope, node.body), compileExpression(scope, node.orelse)];
+  let guess: Guess | undefined;
+  return (frame) => {
+    const truth = test(frame);
+    if (typeof truth === "boolean") return truth ? body(frame) : orelse(frame);
+    if (node.body.kind === "Int" && node.orelse.kind === "Int") {
+      return truth.derive(node.body.value > node.orelse.value ? node.body.value : node.orelse.value);
+    }
+    const { takesBody } = (guess ??= guessBetween([node.body], [node.orelse]));
+    return followGuess(scope, guess, truth, () => (takesBody ? body : orelse)(frame));
+  };
+}

@@ -1,0 +1,125 @@
+// Compiles `try` and `with`.
+import { touch } from "../../memory/lifetimes";
+import type { Statement, Try, With } from "../../syntax/ast";
+import { callSpecial } from "../runtime/calls";
+import { classesIn } from "../runtime/classes";
+import { isTruthy } from "../runtime/comparison";
+import { type Handler, PyError, raise } from "../runtime/errors";
+import { type Frame, PyFunction, type Resumable, Signal } from "../runtime/frames";
+import { classOf, PyClass, Unknown, type Value } from "../runtime/objects";
+import { run } from "../runtime/run";
+import { compileTarget } from "./assignments";
+import { compileExpression } from "./expressions";
+import { compileStore } from "./names";
+import type { Scope } from "./scope";
+
+type CompileBody = (body: Statement[]) => Resumable;
+type Steps = Generator<Value, Signal, Value>;
+
+/** Runs `body` and returns a Python exception rather than throwing it. Anything else, such as a stop, passes through. */
+function* catching(
+  frame: Frame,
+  body: Resumable,
+  classes?: Handler["classes"],
+): Generator<Value, Signal | PyError, Value> {
+  const handlers = (frame.handlers ??= []);
+  if (classes) handlers.push({ classes, enteredAtStep: run.steps });
+  try {
+    return yield* body(frame);
+  } catch (error) {
+    if (error instanceof PyError) return error;
+    throw error;
+  } finally {
+    if (classes) handlers.pop();
+  }
+}
+
+export function compileTry(scope: Scope, node: Try, compileBody: CompileBody): Resumable {
+  const [body, orelse, finalbody] = [node.body, node.orelse, node.finalbody].map(compileBody);
+  const handlers = node.handlers.map(({ type, name, body }) => ({
+    type: type && compileExpression(scope, type),
+    store: name === undefined ? undefined : compileStore(scope, name),
+    body: compileBody(body),
+  }));
+  const classesOf = ({ type }: (typeof handlers)[number], frame: Frame): PyClass[] | undefined =>
+    type && classesIn(type(frame)).filter((cls) => cls instanceof PyClass);
+
+  function* handled(frame: Frame): Steps {
+    let isResolving = false;
+    // Naming the classes can itself look for a handler, which must not come back here.
+    const classes = (): PyClass[] | undefined => {
+      if (isResolving) return [];
+      isResolving = true;
+      const lists = handlers.map((handler) => classesOf(handler, frame));
+      isResolving = false;
+      return lists.includes(undefined) ? undefined : lists.flatMap((list) => list ?? []);
+    };
+    const outcome = yield* catching(frame, body, classes);
+    if (!(outcome instanceof PyError)) return outcome === Signal.Next ? yield* orelse(frame) : outcome;
+    const { exception } = outcome;
+    const handler = handlers.find(
+      (candidate) => classesOf(candidate, frame)?.some((cls) => exception.cls.inherits(cls)) ?? true,
+    );
+    if (!handler) throw outcome;
+    handler.store?.(frame, exception);
+    run.handling.push(exception);
+    try {
+      return yield* handler.body(frame);
+    } finally {
+      run.handling.pop();
+      handler.store?.(frame, undefined);
+    }
+  }
+
+  if (node.finalbody.length === 0) return handled;
+  return function* (frame) {
+    const outcome = yield* catching(frame, handled);
+    const signal = yield* finalbody(frame);
+    if (signal !== Signal.Next) return signal;
+    if (outcome instanceof PyError) throw outcome;
+    return outcome;
+  };
+}
+
+export function compileWith(scope: Scope, node: With, compileBody: CompileBody): Resumable {
+  return node.items.reduceRight((body: Resumable, item) => {
+    const [context, assign] = [
+      compileExpression(scope, item.context),
+      item.target && compileTarget(scope, item.target),
+    ];
+    const place = scope.isUserCode ? scope.placeAt(item.context.start) : undefined;
+    return function* (frame) {
+      const manager = context(frame);
+      const entered = enter(manager);
+      assign?.(frame, entered);
+      (frame.held ??= []).push(manager);
+      const outcome = yield* catching(frame, body, canSuppress(manager) ? () => undefined : undefined);
+      touch(frame.held.pop());
+      if (place) run.place = place;
+      if (!(outcome instanceof PyError)) {
+        callSpecial(manager, "__exit__", [null, null, null]);
+        return outcome;
+      }
+      run.handling.push(outcome.exception);
+      try {
+        if (isTruthy(callSpecial(manager, "__exit__", [outcome.exception.cls, outcome.exception, null])))
+          return Signal.Next;
+      } finally {
+        run.handling.pop();
+      }
+      throw outcome;
+    };
+  }, compileBody(node.body));
+}
+
+function enter(manager: Value): Value {
+  const entered = callSpecial(manager, "__enter__");
+  if (entered !== undefined) return entered;
+  const cause = manager instanceof Unknown ? manager : classOf(manager).unknownBase;
+  return cause?.derive() ?? raise("TypeError", `'${classOf(manager).name}' object is not a context manager`);
+}
+
+function canSuppress(manager: Value): boolean {
+  const exit = classOf(manager).lookup("__exit__");
+  return exit instanceof PyFunction && exit.code.canReturnTrue();
+}

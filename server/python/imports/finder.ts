@@ -1,0 +1,68 @@
+// Decides where a module comes from: the user's folders, the shipped models, or the installed packages.
+import { modelRoots } from "../../assets";
+import { diskFiles, type Files } from "../../workspace/files";
+import { locateIn, type ModuleLocation } from "../../workspace/imports";
+import { run } from "../runtime/run";
+import { INERT_PACKAGES, OPAQUE_PACKAGES } from "./unread";
+
+/** A package's submodules may be in any of these. An overlay has both a `model` and a `library`. */
+export interface Found {
+  user?: ModuleLocation;
+  model?: ModuleLocation;
+  library?: ModuleLocation;
+}
+
+function remembering<Result>(compute: (key: string) => Result): (key: string) => Result {
+  const results = new Map<string, Result>();
+  return (key) => {
+    if (!results.has(key)) results.set(key, compute(key));
+    return results.get(key) as Result;
+  };
+}
+
+/** Shipped files never change, so the disk is asked about each only once. */
+export const modelFiles: Files = { ...diskFiles, kind: remembering((path) => diskFiles.kind(path)) };
+
+const isOverlay = remembering((file) => /^__overlay__\b/m.test(diskFiles.readText(file)));
+let shippedRoots: string[] | undefined;
+
+/** Pass to `run.state`, so that the environment is looked for once, and only if needed. */
+export function packageRoots(): string[] {
+  return run.options.packageRoots();
+}
+
+function leavesRoom(model: ModuleLocation | undefined): boolean {
+  return model?.file === undefined || isOverlay(model.file);
+}
+
+/** `userFolders` is the script's `sys.path`, which shipped code does not see: a user's `types.py` must not break it. */
+export function findTopLevel(name: string, userFolders: string[]): Found | undefined {
+  const { files } = run.options;
+  const user = locateIn(files, userFolders, name);
+  if (user?.file) return { user };
+  const model = locateIn(modelFiles, (shippedRoots ??= modelRoots()), name);
+  if (!leavesRoom(model)) return { model };
+  const isRead = model !== undefined || !(INERT_PACKAGES.has(name) || OPAQUE_PACKAGES.has(name));
+  const library = isRead ? locateIn(files, run.state(packageRoots), name) : undefined;
+  if (library?.file) return { model, library };
+  // A bare folder is a namespace package only if it holds code; `wandb/` and `datasets/` usually hold output and data.
+  const holdsCode = (folder: string, depth: number): boolean =>
+    files
+      .list(folder)
+      .slice(0, 200)
+      .some(
+        (entry) =>
+          entry.endsWith(".py") || (depth > 0 && !entry.includes(".") && holdsCode(`${folder}/${entry}`, depth - 1)),
+      );
+  if (user?.folders?.some((folder) => holdsCode(folder, 1))) return { user };
+  return library && { model, library };
+}
+
+export function findSubmodule(parent: Found, name: string): Found | undefined {
+  const { files } = run.options;
+  const user = locateIn(files, parent.user?.folders ?? [], name);
+  if (user) return { user };
+  const model = locateIn(modelFiles, parent.model?.folders ?? [], name);
+  const library = leavesRoom(model) ? locateIn(files, parent.library?.folders ?? [], name) : undefined;
+  return model || library ? { model, library } : undefined;
+}

@@ -1,0 +1,137 @@
+// Installed code binds lazily: a top-level statement is parsed and run when a name that it binds is first used.
+import type { Expression, Statement } from "../../syntax/ast";
+import { LineIndex } from "../../syntax/lines";
+import { parseSpan } from "../../syntax/parser";
+import { dottedName, walk } from "../../syntax/walk";
+import { bindingsOf } from "../compile/bindings";
+import { runTopLevel } from "../compile/programs";
+import type { Unit } from "../compile/scope";
+import type { PyModule, Value } from "../runtime/objects";
+import { run } from "../runtime/run";
+import { type Chunk, type Outline, outlineOf } from "./outline";
+
+/** Total length of the library texts that are kept between runs. */
+const MAX_CACHED_CHARACTERS = 12_000_000;
+
+const MUTATORS = /^(?:update|append|extend|add|insert|setdefault|register\w*|add_\w+)$/;
+
+/** An installed file, shared between runs. */
+class LibraryFile {
+  readonly outline: Outline;
+  private cachedUnit: Unit | undefined;
+  private readonly relevant = new Map<string, Chunk[]>();
+
+  constructor(
+    private readonly path: string,
+    readonly text: string,
+    readonly version: string | undefined,
+  ) {
+    this.outline = outlineOf(text);
+  }
+
+  get unit(): Unit {
+    const { path: file, text } = this;
+    return (this.cachedUnit ??= { file, text, origin: "library", lines: new LineIndex(text), comments: [] });
+  }
+
+  bodyOf(chunk: Chunk): Statement[] {
+    return (chunk.body ??= parseSpan(this.text, chunk).body);
+  }
+
+  /** The statements that bind `name` or add to it, in order. */
+  chunksFor(name: string): Chunk[] {
+    let chunks = this.relevant.get(name);
+    if (!chunks) {
+      const own = this.outline.byName.get(name) ?? [];
+      const others = this.outline.others.filter(
+        (chunk) => chunk.name !== name && this.affects(chunk, name, own.length > 0),
+      );
+      chunks = [...own, ...others].sort((a, b) => a.start - b.start);
+      this.relevant.set(name, chunks);
+    }
+    return chunks;
+  }
+
+  private affects(chunk: Chunk, name: string, isBound: boolean): boolean {
+    const code = this.text.slice(chunk.start, chunk.end);
+    if (chunk.name !== undefined) return isBound && code.startsWith(`@${name}.register`);
+    if (!code.includes(name) || !/^\w+$/.test(name) || !new RegExp(`\\b${name}\\b`).test(code)) return false;
+    const body = this.bodyOf(chunk);
+    return bindingsOf(body).bound.has(name) || (isBound && mutates(body, name));
+  }
+}
+
+function rootName(node: Expression): string | undefined {
+  return node.kind === "Attribute" || node.kind === "Subscript" ? rootName(node.value) : dottedName(node);
+}
+
+function mutates(body: Statement[], name: string): boolean {
+  let found = false;
+  walk(body, (node) => {
+    if (node.kind === "Assign") found ||= node.targets.some((target) => rootName(target) === name);
+    if (node.kind === "Expr" && node.value.kind === "Call") {
+      const { func, args } = node.value;
+      if (func.kind === "Attribute") found ||= MUTATORS.test(func.attr) && rootName(func) === name;
+      else found ||= dottedName(func) === "setattr" && args.length > 0 && rootName(args[0].value) === name;
+    }
+    return node.kind !== "FunctionDef" && node.kind !== "ClassDef";
+  });
+  return found;
+}
+
+const cache = new Map<string, LibraryFile>();
+let cachedCharacters = 0;
+
+function libraryFile(path: string): LibraryFile {
+  const { files } = run.options;
+  const version = files.version(path);
+  let file = cache.get(path);
+  if (file && file.version === version) return file;
+  file = new LibraryFile(path, files.readText(path), version);
+  cachedCharacters += file.text.length;
+  if (cachedCharacters > MAX_CACHED_CHARACTERS) {
+    cache.clear();
+    cachedCharacters = file.text.length;
+  }
+  cache.set(path, file);
+  return file;
+}
+
+/** The names of one installed module in one run. */
+export class LazyNames {
+  private readonly file: LibraryFile;
+  private readonly started = new Set<Chunk>();
+
+  constructor(
+    private readonly module: PyModule,
+    path: string,
+  ) {
+    this.file = libraryFile(path);
+  }
+
+  get starImports(): Outline["starImports"] {
+    return this.file.outline.starImports;
+  }
+
+  /** The names that its plain definitions, assignments and imports bind. */
+  listed(): string[] {
+    return [...this.file.outline.byName.keys()];
+  }
+
+  force(name: string): Value | undefined {
+    for (const chunk of this.file.chunksFor(name)) {
+      if (this.started.has(chunk)) continue;
+      this.started.add(chunk);
+      // The statement belongs to import time, so no loop or handler of the code that needed the name applies to it.
+      const { frame, loop } = run;
+      run.frame = run.loop = undefined;
+      try {
+        runTopLevel(this.file.unit, this.file.bodyOf(chunk), this.module);
+      } finally {
+        run.frame = frame;
+        run.loop = loop;
+      }
+    }
+    return this.module.attrs.get(name);
+  }
+}

@@ -1,0 +1,86 @@
+// A text scan of an installed module that finds its top-level statements, and what they bind, without parsing it.
+import type { ImportedName, Span, Statement } from "../../syntax/ast";
+
+export interface Chunk extends Span {
+  /** What a plain definition, assignment or import binds. Absent when only parsing can tell. */
+  name?: string;
+  /** Filled in by the scan for imports, and by parsing for the rest. */
+  body?: Statement[];
+}
+
+export interface Outline {
+  byName: Map<string, Chunk[]>;
+  /** Conditionals, loops, calls and decorated definitions, which may bind or change any name they mention. */
+  others: Chunk[];
+  starImports: { module: string; level: number }[];
+}
+
+const TOKEN =
+  /"""[^"\\]*(?:(?:\\[^]|"(?!""))[^"\\]*)*"""|'''[^'\\]*(?:(?:\\[^]|'(?!''))[^'\\]*)*'''|"[^"\\\n]*(?:\\[^][^"\\\n]*)*"|'[^'\\\n]*(?:\\[^][^'\\\n]*)*'|#.*|\\\r?\n|[([{]|[)\]}]|\n(?=[^\s#])/g;
+const CONTINUATION = /(?:else|elif|except|finally)\b/y;
+const DEFINITION = /^(?:async\s+def|def|class)\s+([^\s(:[]+)/m;
+const ASSIGNMENT = /^([A-Za-z_]\w*)\s*(?::[^=\n]+)?=(?!=)(?!\s*\w+\s*=[^=])/;
+const IMPORT = /^[ \t]*(?:from[ \t]+(\.*)([\w.]*)[ \t]+)?import[ \t]+(\([^)]*\)|(?:\\\r?\n|[^\n#;])+)/gm;
+
+function splitTopLevel(text: string): Span[] {
+  const starts = [/^(?:[ \t]*(?:#.*)?\r?\n)*/.exec(text)?.[0].length ?? 0];
+  let depth = 0;
+  let isDecorating = text[starts[0]] === "@";
+  TOKEN.lastIndex = starts[0];
+  for (let match = TOKEN.exec(text); match; match = TOKEN.exec(text)) {
+    const first = text[match.index];
+    if (first === "(" || first === "[" || first === "{") depth++;
+    else if (first === ")" || first === "]" || first === "}") depth = Math.max(0, depth - 1);
+    else if (first === "\n" && depth === 0) {
+      const start = (CONTINUATION.lastIndex = match.index + 1);
+      if (!isDecorating && !CONTINUATION.test(text)) starts.push(start);
+      isDecorating = text[start] === "@";
+    }
+  }
+  return starts.map((start, index) => ({ start, end: starts[index + 1] ?? text.length }));
+}
+
+export function outlineOf(text: string): Outline {
+  const outline: Outline = { byName: new Map(), others: [], starImports: [] };
+  for (const span of splitTopLevel(text)) {
+    const code = text.slice(span.start, span.end);
+    if (/^[rR]?["']/.test(code) || /^if __name__ ==/.test(code)) continue;
+    if (/^(?:from|import)\s/.test(code)) {
+      addImports(outline, code, span);
+    } else if (/^if (?:\w+\.)?TYPE_CHECKING\b/.test(code) && (!/^else:/m.test(code) || code.includes("_LazyModule"))) {
+      // Lazy-module machinery lists its real imports here, for type checkers. We read them the same way.
+      addImports(outline, code.split(/^else:/m)[0], span);
+    } else {
+      const name = (/^(?:@|async\s|def\s|class\s)/.test(code) ? DEFINITION : ASSIGNMENT).exec(code)?.[1];
+      const chunk = { ...span, name };
+      if (name !== undefined) addChunk(outline, name, chunk);
+      if (name === undefined || code.startsWith("@")) outline.others.push(chunk);
+    }
+  }
+  return outline;
+}
+
+function addChunk({ byName }: Outline, name: string, chunk: Chunk): void {
+  const chunks = byName.get(name);
+  if (chunks) chunks.push(chunk);
+  else byName.set(name, [chunk]);
+}
+
+/** Each imported name becomes a statement of its own, so that using one does not load the rest. */
+function addImports(outline: Outline, code: string, span: Span): void {
+  for (const [, dots, module, list] of code.matchAll(IMPORT) as Iterable<(string | undefined)[]>) {
+    // Placeholders that stand in for a missing optional dependency.
+    if (module?.includes("dummy_")) continue;
+    for (const item of (list ?? "").replace(/#.*|[()\\]/g, "").split(",")) {
+      const [name, alias] = item.trim().split(/\s+as\s+/) as [string, string?];
+      const names: ImportedName[] = [{ ...span, name, alias }];
+      const source = { module: module ?? "", level: dots?.length ?? 0 };
+      if (name === "*") outline.starImports.push(source);
+      if (name === "*" || name === "") continue;
+      const statement: Statement =
+        dots === undefined ? { kind: "Import", ...span, names } : { kind: "ImportFrom", ...span, ...source, names };
+      const bound = alias ?? name.split(".")[0];
+      addChunk(outline, bound, { ...span, name: bound, body: [statement] });
+    }
+  }
+}

@@ -1,0 +1,30 @@
+// Packages that are never read from the user's environment. A shipped model of one takes precedence.
+
+function names(text: string): ReadonlySet<string> {
+  return new Set(text.trim().split(/\s+/));
+}
+
+/** Logging, plotting, tracking and the shell: nothing in them can affect device memory. */
+export const INERT_PACKAGES = names(`
+  aim alive_progress atexit cProfile clearml codecarbon colorama coloredlogs colorlog comet_ml deprecated dvclive
+  faulthandler fcntl gc getpass humanize icecream ipdb IPython locale logging loguru matplotlib mlflow mpl_toolkits neptune
+  nvidia_smi nvtx pdb plotly pprint prettytable progress progressbar pstats psutil pylab pynvml resource rich seaborn
+  sentry_sdk setproctitle shutil signal socket structlog subprocess swanlab tabulate tensorboard tensorboardX termcolor
+  thop torchinfo torchsummary traceback tracemalloc trackio uuid visdom visualdl wandb warnings webbrowser
+`);
+
+/** Compiled or data-bound libraries, whose source tells nothing about sizes. */
+export const OPAQUE_PACKAGES = names(`
+  albumentations attr boto3 botocore cv2 Cython datasets evaluate filelock fsspec google gym gymnasium h5py httpx
+  huggingface_hub imageio imgaug jax jinja2 joblib librosa lmdb networkx nltk numba onnx onnxruntime pandas PIL
+  pkg_resources polars pyarrow pycocotools pydantic regex requests safetensors scipy sentencepiece setuptools shapely skimage
+  sklearn soundfile spacy sympy tensorflow tiktoken tokenizers torchaudio torchtext triton urllib3
+`);
+
+/** Importing one of these never fails, even if no model of it ships. */
+export const STANDARD_PACKAGES = names(`
+  array ast asyncio base64 binascii bz2 calendar cmath codecs concurrent contextvars ctypes decimal difflib dis distutils
+  email errno fileinput fractions ftplib getopt gettext gzip hashlib hmac html http imghdr keyword linecache lzma marshal
+  mimetypes mmap optparse secrets select shelve shlex site sqlite3 ssl stat struct sysconfig tarfile timeit token tokenize
+  unicodedata unittest urllib xml zipfile zlib zoneinfo
+`);
