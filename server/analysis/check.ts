@@ -5,7 +5,7 @@ import { frameworkOf, mayUseFramework } from "../flow/framework";
 import { Modules } from "../flow/modules";
 import { flowOf } from "../flow/file";
 import { Project } from "../flow/project";
-import { pythonTexts } from "../flow/workspace";
+
 import { RULES } from "../rules";
 import { mentionsAllocator } from "../rules/allocator/assignment";
 import { checkConfigText, commentsIn, isConfigText } from "../rules/allocator/text";
@@ -19,7 +19,7 @@ import { pythonTextOf } from "../workspace/notebook";
 import { readSource } from "../workspace/sources";
 import type { Framework } from "./types";
 
-export { forgetListings } from "../flow/workspace";
+export { forgetListings } from "../flow/mentions";
 
 export const DEFAULT_THRESHOLD_BYTES = 64 * 2 ** 20;
 
@@ -36,8 +36,7 @@ export interface CheckOptions {
 export type Sizing = Pick<RuleContext, "estimate" | "estimateEdited">;
 
 export function openProject(files: Files, root: string): Project {
-  let texts: Map<string, string> | undefined;
-  return new Project(new Modules(files, root, () => (texts ??= pythonTexts(files, root))));
+  return new Project(new Modules(files, root));
 }
 
 /**

@@ -2,6 +2,7 @@
 import type { Expression, Node } from "../syntax/ast";
 import { dottedName } from "../syntax/walk";
 import type { FileFlow, Scope } from "./file";
+import { isInsideForward } from "./models";
 import { STORES } from "./operations";
 import type { Project } from "./project";
 import { homeOf } from "./reaching";
@@ -49,7 +50,11 @@ function joined(
   let operands: Expression[] = [];
   if (value.kind === "BinOp" && value.op === "+") operands = [value.left, value.right];
   else if (value.kind === "BinOp" && value.op === "/") return joined(project, target, value.left);
-  else if (value.kind === "Call" && project.isCallTo(value, CONCATENATION)) {
+  else if (
+    value.kind === "Call" &&
+    /cat|stack/.test(calledName(value) ?? "") &&
+    project.isCallTo(value, CONCATENATION)
+  ) {
     const parts = value.args[0]?.value;
     if (parts?.kind === "Tuple" || parts?.kind === "List") operands = parts.items;
   }
@@ -60,10 +65,12 @@ function joined(
 
 function findAccumulations(project: Project, file: FileFlow): Accumulation[] {
   const found: Accumulation[] = [];
-  const sites = new Set([
-    ...file.scopes.flatMap((scope) => [...scope.definitions.values()].flat().map((it) => it.site)),
-    ...file.itemStores.map((it) => it.site),
-  ]);
+  // What a forward pass collects is its own business, and skipping it spares most of a model library.
+  const isRelevant = (scope: Scope) => !isInsideForward(project, scope) && !(scope.owner && scope.name === "__init__");
+  const sites = new Set(file.itemStores.map((it) => it.site).filter((it) => isRelevant(scopeOf(it))));
+  for (const scope of file.scopes.filter(isRelevant)) {
+    for (const definitions of scope.definitions.values()) for (const { site } of definitions) sites.add(site);
+  }
   for (const site of sites) {
     if (site.kind === "AugAssign" && site.op === "+") {
       const kind = site.value.kind === "List" ? "collection" : "sum";
@@ -81,7 +88,7 @@ function findAccumulations(project: Project, file: FileFlow): Accumulation[] {
   for (const call of [...STORES].flatMap((method) => file.methodCalls(method))) {
     const [receiver, value] = [receiverOf(call), call.args.at(-1)?.value];
     const isGrowth = /^(append|extend|insert|appendleft)$/.test(calledName(call) ?? "");
-    if (isGrowth && receiver && value)
+    if (isGrowth && receiver && value && isRelevant(scopeOf(call)))
       found.push({ kind: "collection", site: call, holder: holderOf(receiver), value });
   }
   return found;
@@ -92,6 +99,11 @@ const isDict = (project: Project, node: Expression): boolean =>
 
 export const accumulationsIn = (project: Project, file: FileFlow): Accumulation[] =>
   project.cached(findAccumulations, file, []);
+
+/** A quick test that spares the others: it is in a loop, or its holder outlives the call. */
+export function mayPileUp({ site, holder }: Accumulation): boolean {
+  return loopsOf(site).length > 0 || holder.kind !== "Name" || homeOf(holder.id, scopeOf(site)) !== scopeOf(site);
+}
 
 /** Whether the holder is made anew, emptied or trimmed inside `region`, other than by accumulating. */
 function isResetIn(project: Project, holder: Expression, region: Node | Scope): boolean {

@@ -75,9 +75,7 @@ export class Bindings {
 
   /** Assignments to `self.name` in the methods of a class and of its ancestors. */
   attributeDefinitions(cls: Scope, name: string): Definition[] {
-    return this.lineage(cls)
-      .flatMap((it) => (typeof it === "string" ? [] : it.children))
-      .flatMap((method) => method.definitions.get(`${method.selfName}.${name}`) ?? []);
+    return this.lineage(cls).flatMap((it) => (typeof it === "string" ? [] : (it.selfDefinitions.get(name) ?? [])));
   }
 
   ofDefinition(definition: Definition): Binding[] {

@@ -102,6 +102,7 @@ class Tracer implements Destinations {
       case "IfExp":
         return parent.test === node ? undefined : this.add(parent, frame, slot);
       case "BinOp":
+        return parent.op === "%" && parent.left.kind === "Str" ? undefined : this.add(parent, frame);
       case "UnaryOp":
       case "BoolOp":
       case "List":

@@ -35,6 +35,7 @@ export class Scope {
   /** Names declared `global` or `nonlocal`. */
   outerNames: string[] = [];
   isGenerator = false;
+  private assignedOnSelf?: Map<string, Definition[]>;
 
   constructor(
     readonly file: FileFlow,
@@ -64,6 +65,20 @@ export class Scope {
   /** The parameter that receives the instance or class. */
   get selfName(): string | undefined {
     return this.owner && !this.hasDecorator("staticmethod") ? this.params[0]?.name : undefined;
+  }
+
+  /** For a class, its methods' assignments to `self.name`, by name. */
+  get selfDefinitions(): ReadonlyMap<string, Definition[]> {
+    if (this.assignedOnSelf) return this.assignedOnSelf;
+    this.assignedOnSelf = new Map();
+    for (const method of this.children) {
+      const prefix = `${method.selfName}.`;
+      for (const [name, definitions] of method.definitions) {
+        for (const it of name.startsWith(prefix) ? definitions : [])
+          append(this.assignedOnSelf, name.slice(prefix.length), it);
+      }
+    }
+    return this.assignedOnSelf;
   }
 
   hasDecorator(name: string): boolean {

@@ -1,7 +1,7 @@
 // Which objects are models, and which calls are their forward passes.
 import type { Call, Expression } from "../syntax/ast";
 import type { Binding } from "./bindings";
-import type { Scope } from "./file";
+import type { FileFlow, Scope } from "./file";
 import { identityOf, maybeSame, methodCallsOn } from "./identity";
 import type { Project } from "./project";
 import { usesOf } from "./reaching";
@@ -75,6 +75,12 @@ function isSubmodule(project: Project, node: Expression): boolean {
   return first !== undefined && calledName(first) === node.attr;
 }
 
+/** `model` in `engine.model.eval()`. */
+function membersTreatedAsModels(_: Project, file: FileFlow): Set<string> {
+  const receivers = MODEL_METHODS.flatMap((method) => file.methodCalls(method)).map(receiverOf);
+  return new Set(receivers.flatMap((it) => (it?.kind === "Attribute" ? it.attr : [])));
+}
+
 function findIsModel(project: Project, node: Expression): boolean {
   const direct = project.of(node);
   if (direct.some((it) => hasWeights(project, it))) return true;
@@ -83,6 +89,17 @@ function findIsModel(project: Project, node: Expression): boolean {
       ? !/[)\]]/.test(it.name)
       : it.kind === "function" || it.kind === "class" || it.kind === "module";
   if (direct.every(isNoObject)) return false;
+  // Nearly all such calls are methods, as in `x.view()`, so only this file's evidence is looked at.
+  const isMember =
+    node.kind === "Attribute" &&
+    !project
+      .of(node.value)
+      .some(
+        (it) =>
+          it.kind === "module" ||
+          (it.kind === "instance" && project.attributeDefinitions(it.scope, node.attr).length > 0),
+      );
+  if (isMember && !project.cached(membersTreatedAsModels, fileOf(node), new Set()).has(node.attr)) return false;
   const origins = project.originsOf(node);
   if (origins.some((it) => hasWeights(project, it))) return true;
   const isOther = (it: Binding) => {

@@ -4,6 +4,7 @@ import { type Files, UnreadableFile } from "../workspace/files";
 import { locateModule, type ModuleLocation } from "../workspace/imports";
 import { readSource } from "../workspace/sources";
 import { type FileFlow, flowOf } from "./file";
+import { type MentionIndex, mentionIndexOf } from "./mentions";
 
 /** These keep their public names even when the workspace holds their source, or a folder of the same name. */
 const NEVER_LOCAL = new Set(["torch", "paddle", "os", "numpy"]);
@@ -12,13 +13,11 @@ const NEVER_LOCAL = new Set(["torch", "paddle", "os", "numpy"]);
 export class Modules {
   private readonly flows = new Map<string, FileFlow | undefined>();
   private readonly locations = new Map<string, ModuleLocation | undefined>();
-  private readonly mentions = new Map<string, string[]>();
+  private index?: MentionIndex;
 
-  /** `texts` gives the workspace's Python files by path, and is called only when callers are needed. */
   constructor(
     private readonly files: Files,
     private readonly root: string,
-    private readonly texts: () => ReadonlyMap<string, string>,
   ) {}
 
   /** Undefined for a file that cannot be read. */
@@ -58,19 +57,17 @@ export class Modules {
     return location.folders && locateModule(this.files, location.folders, name);
   }
 
+  /** Made only when callers are needed. */
+  private get mentions(): MentionIndex {
+    return (this.index ??= mentionIndexOf(this.files, this.root));
+  }
+
   text(path: string): string | undefined {
-    return this.texts().get(path);
+    return this.mentions.text(path);
   }
 
   /** Paths of the files in which `word` stands as a whole identifier. */
   mentioning(word: string): string[] {
-    let paths = this.mentions.get(word);
-    if (!paths) {
-      const whole = new RegExp(`(?<!\\w)${word.replace(/\W/g, ".")}(?!\\w)`);
-      paths = [];
-      for (const [path, text] of this.texts()) if (text.includes(word) && whole.test(text)) paths.push(path);
-      this.mentions.set(word, paths);
-    }
-    return paths;
+    return this.mentions.mentioning(word);
   }
 }

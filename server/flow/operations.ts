@@ -20,7 +20,7 @@ export const DROPS_HISTORY =
   new_ones new_full new_empty new_tensor tensor to_tensor Tensor FloatTensor LongTensor accuracy sample one_hot`);
 /** The result has a figure or a few per sample, at most. */
 export const SHRINKS = words(
-  "argmax argmin max min amax amin topk norm any all eq ne multinomial accuracy sum logsumexp",
+  "argmax argmin argsort max min amax amin topk norm any all eq ne multinomial accuracy sum logsumexp",
 );
 const SHRINKS_WITHOUT_AXIS = words("mean std var median");
 /** Builtins through which tensors pass. The others make plain Python values. */

@@ -95,7 +95,7 @@ class Evaluator {
       case "Call":
         return this.call(node, given, step);
       case "BinOp":
-        return combine([of(node.left), of(node.right)]);
+        return node.op === "%" ? undefined : combine([of(node.left), of(node.right)]);
       case "UnaryOp":
         return node.op === "not" ? undefined : of(node.operand);
       case "IfExp":

@@ -1,15 +1,17 @@
-import { type Accumulation, accumulationsIn, driverOutlived } from "../flow/accumulations";
+import { type Accumulation, accumulationsIn, driverOutlived, mayPileUp } from "../flow/accumulations";
 import { destinationsOf } from "../flow/destinations";
 import type { FileFlow, Scope } from "../flow/file";
 import { methodCallsOn } from "../flow/identity";
-import { isInsideForward, modelCalledBy } from "../flow/models";
+import { modelCalledBy } from "../flow/models";
 import { deviceMovedTo, deviceNamedBy } from "../flow/operations";
 import type { Project } from "../flow/project";
 import { primarySourcesOf, sliceOf } from "../flow/slice";
 import { outputOf } from "../flow/tensors";
-import { iterableOf, iteratesLoader } from "../flow/training";
+import { isBatchLoop, iterableOf, iteratesLoader } from "../flow/training";
 import {
   argumentOf,
+  callsIn,
+  loopsOf,
   encloses,
   fileOf,
   guardsOf,
@@ -62,6 +64,24 @@ function walksDataset(project: Project, loop: Loop, forwards: Call[]): boolean {
   const iterable = iterableOf(loop);
   const isShort = (node: Expression) => node.kind === "Tuple" || (node.kind === "List" && node.items.length > 0);
   if (!iterable || project.originsOf(iterable).some((it) => it.kind === "expression" && isShort(it.node))) return false;
+  // Pieces of one batch, or of one output, add up to no more than that.
+  if (outputOf(project, iterable.kind === "Call" ? (iterable.args[0]?.value ?? iterable) : iterable)) return false;
+  if (
+    loopsOf(loop).some(
+      (outer) =>
+        primarySourcesOf(project, iterable).some((it) => "site" in it && it.site === outer) &&
+        isBatchLoop(project, outer),
+    )
+  )
+    return false;
+  if (
+    loopsOf(loop).some((outer) =>
+      callsIn(outer).some(
+        (call) => !encloses(loop, call) && modelCalledBy(project, call) && loopsOf(call)[0] === outer,
+      ),
+    )
+  )
+    return false;
   const feeds = (argument: Expression) =>
     primarySourcesOf(project, argument).some((it) => "site" in it && it.site === loop);
   return forwards.some((call) => (scopeOf(call) === scopeOf(loop) ? call.args.some((it) => feeds(it.value)) : false));
@@ -74,7 +94,7 @@ function isSampled({ site }: Accumulation, driver: Loop | Scope): boolean {
       node.kind === "Compare" && node.ops.some((op) => op === "<" || op === "<=" || op === "==");
     return (
       holds &&
-      ("file" in driver || encloses(driver, owner)) &&
+      ("file" in driver || !encloses(owner, driver)) &&
       !/["']/.test(textOf(test)) &&
       someNode(test, (it) => it.kind === "Compare" && limits(it))
     );
@@ -83,7 +103,7 @@ function isSampled({ site }: Accumulation, driver: Loop | Scope): boolean {
 
 function reportCollection({ project, estimate }: RuleContext, pile: Accumulation): Report[] {
   const { site, holder, value } = pile;
-  if (pile.kind !== "collection" || isInsideForward(project, scopeOf(site))) return [];
+  if (pile.kind !== "collection" || !mayPileUp(pile)) return [];
   const output = outputOf(project, value);
   // With history, it is the graph that costs most, and graph-retained says so.
   if (!output || output.hasHistory || output.isSmall || output.isOnCpu) return [];

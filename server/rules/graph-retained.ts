@@ -1,8 +1,8 @@
-import { type Accumulation, accumulationsIn, driverOutlived } from "../flow/accumulations";
+import { type Accumulation, accumulationsIn, driverOutlived, mayPileUp } from "../flow/accumulations";
 import { destinationsOf } from "../flow/destinations";
 import type { Definition, FileFlow, Scope } from "../flow/file";
 import { localGradMode } from "../flow/grad-mode";
-import { isInsideForward, modelCalledBy } from "../flow/models";
+import { modelCalledBy } from "../flow/models";
 import type { Project } from "../flow/project";
 import { reachAt } from "../flow/reaching";
 import { sliceOf } from "../flow/slice";
@@ -18,7 +18,7 @@ import {
   receiverOf,
   scopeOf,
   spanOf,
-  statementOf,
+  parentOf,
   textOf,
 } from "../flow/tree";
 import type { Call, Expression, Node } from "../syntax/ast";
@@ -76,7 +76,7 @@ function reportPile(
 function reportMeter(context: RuleContext, call: Call): Report[] {
   const { project } = context;
   const holder = receiverOf(call);
-  if (!holder || statementOf(call).kind !== "Expr" || call.args.length === 0 || loopsOf(call).length === 0) return [];
+  if (!holder || parentOf(call)?.kind !== "Expr" || call.args.length === 0 || loopsOf(call).length === 0) return [];
   for (const callee of project.calleesOf(call)) {
     for (const pile of accumulationsIn(project, callee.scope.file)) {
       if (scopeOf(pile.site) !== callee.scope || pile.holder.kind !== "Attribute") continue;
@@ -165,8 +165,7 @@ export const graphRetained: Rule = {
   name: "graph-retained",
   check(file, context) {
     const { project } = context;
-    const isOwnValue = ({ site, value }: Accumulation) =>
-      !isInsideForward(project, scopeOf(site)) && !isGivenByCaller(project, value);
+    const isOwnValue = (pile: Accumulation) => mayPileUp(pile) && !isGivenByCaller(project, pile.value);
     const piles = accumulationsIn(project, file).filter(isOwnValue);
     return [
       ...piles.flatMap((pile) => reportPile(context, pile, outputOf(project, pile.value))),

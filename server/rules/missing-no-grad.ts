@@ -1,12 +1,20 @@
 import { destinationsOf } from "../flow/destinations";
 import type { Scope } from "../flow/file";
 import { gradModeAt } from "../flow/grad-mode";
-import { isInsideForward, mayBeFrozen, modelCalledBy, modeSwitchesOf } from "../flow/models";
+import { isInsideForward, isModuleClass, mayBeFrozen, modelCalledBy, modeSwitchesOf } from "../flow/models";
 import { isSyntheticInput } from "../flow/operations";
 import type { Project } from "../flow/project";
 import { primarySourcesOf } from "../flow/slice";
-import { type Activity, activityOf, activityOfScope, does, isBatchLoop, isRepeated } from "../flow/training";
-import { fileOf, guardsOf, loopsOf, scopeOf, spanOf, statementOf } from "../flow/tree";
+import {
+  type Activity,
+  activityOf,
+  activityOfScope,
+  does,
+  isBatchLoop,
+  isRepeated,
+  iteratesLoader,
+} from "../flow/training";
+import { fileOf, type Guard, guardsOf, parentOf, someNode, loopsOf, scopeOf, spanOf, statementOf } from "../flow/tree";
 import type { Call, Expression, Node } from "../syntax/ast";
 import { bytesOn, costOf } from "./costs";
 import type { Report, Rule, RuleContext } from "./rule";
@@ -58,19 +66,40 @@ function isTest(node: Node): boolean {
   );
 }
 
-/** A smoke test, a shape probe, a single prediction or an occasional sample costs little and costs it once. */
+/** It runs under a condition such as `step % 100 == 0`, here or in all its callers. */
+function isOccasional(project: Project, node: Node, distance = 0): boolean {
+  const isPeriodic = ({ test }: Guard) => someNode(test, (it) => it.kind === "BinOp" && it.op === "%");
+  if (guardsOf(node).some(isPeriodic)) return true;
+  const { calls } = project.callersOf(scopeOf(node));
+  return distance < 2 && calls.length > 0 && calls.every(({ call }) => isOccasional(project, call, distance + 1));
+}
+
+function isDetachedAtOnce(call: Call): boolean {
+  const access = parentOf(call);
+  return access?.kind === "Attribute" && /^(detach|data)$/.test(access.attr);
+}
+
+/** A smoke test, a shape probe, a single prediction or an occasional sample costs little, and costs it briefly. */
 function matters(project: Project, call: Call, model: Expression): boolean {
   if (isTest(call)) return false;
-  const loops = loopsOf(call);
-  const sources = primarySourcesOf(project, call.args[0].value);
-  if (sources.some((it) => it.kind === "Call" && isSyntheticInput(project, it))) {
-    return loops.some((loop) => isBatchLoop(project, loop)) && guardsOf(call).length === 0;
-  }
-  if (loops.length > 0) return true;
   const scope = scopeOf(call);
-  const isLibraryFunction = scope.params.length > 0 && project.callersOf(scope).calls.length === 0;
-  if (isLibraryFunction && modeSwitchesOf(project, model, false).length > 0) return true;
-  return isRepeated(project, call);
+  const loops = loopsOf(call);
+  const isEvaluation = followsEval(project, call, model);
+  const inBatchLoop = loops.find((loop) => isBatchLoop(project, loop));
+  // In a training step, a graph that is dropped at once is gone before the step's own peak.
+  if (isDetachedAtOnce(call) && trains(loops[0] ? activityOf(project, loops[0]) : activityOfScope(project, scope)))
+    return false;
+  if (loops.some((loop) => iteratesLoader(project, loop) && !trains(activityOf(project, loop)))) return true;
+  if (!isEvaluation && isOccasional(project, call)) return false;
+  if (primarySourcesOf(project, call.args[0].value).some((it) => it.kind === "Call" && isSyntheticInput(project, it))) {
+    return inBatchLoop !== undefined && guardsOf(call).length === 0;
+  }
+  const { calls } = project.callersOf(scope);
+  // A model's own loops are over its layers or its decoding steps, so it is the callers that count.
+  if (scope.owner && isModuleClass(project, scope.owner) && !isEvaluation)
+    return calls.some((it) => isRepeated(project, it.call));
+  const isLibraryFunction = scope.params.length > 0 && calls.length === 0;
+  return isRepeated(project, call) || (isLibraryFunction && modeSwitchesOf(project, model, false).length > 0);
 }
 
 function report({ project, estimate }: RuleContext, call: Call, model: Expression): Report {
@@ -106,7 +135,7 @@ export const missingNoGrad: Rule = {
     const { project } = context;
     const reports = new Map<unknown, Report>();
     for (const scope of file.scopes) {
-      if (scope.name === "__init__" || isInsideForward(project, scope)) continue;
+      if (scope.name === "__init__" || scope.parent?.name === "__init__" || isInsideForward(project, scope)) continue;
       for (const call of scope.calls) {
         const model = modelCalledBy(project, call);
         if (!model) continue;

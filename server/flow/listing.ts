@@ -1,4 +1,4 @@
-// Lists a folder's files as git would, and keeps the texts of the Python ones for finding callers.
+// Lists a folder's files as git would.
 import ignore, { type Ignore } from "ignore";
 import { realpathSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
@@ -15,11 +15,6 @@ const SKIPPED_FOLDERS = new Set([
 ]);
 /** A folder with more entries holds data, and looking for subfolders in it would mean a system call for each. */
 const MAX_FOLDER_ENTRIES = 5000;
-/** Bounds of the caller index. Files beyond them are still checked, but are not searched for callers. */
-const MAX_INDEXED_ENTRIES = 100_000;
-const MAX_INDEXED_CHARACTERS = 40_000_000;
-/** How long the index trusts its list of files. Their contents are checked every time. */
-const LISTING_LIFE_MS = 10_000;
 
 interface IgnoreFile {
   folder: string;
@@ -53,7 +48,7 @@ function isIgnored(ignoreFiles: IgnoreFile[], path: string, isFolder: boolean): 
   return false;
 }
 
-function textOrNothing(files: Files, path: string): string | undefined {
+export function textOrNothing(files: Files, path: string): string | undefined {
   try {
     return files.kind(path) === "file" ? files.readText(path) : undefined;
   } catch (error) {
@@ -99,40 +94,4 @@ export function listFiles(
     }
   }
   return found.sort();
-}
-
-interface Index {
-  listedAt: number;
-  paths: string[];
-  entries: Map<string, { version: string | undefined; text: string }>;
-}
-
-const indexes = new Map<string, Index>();
-
-/** Makes the next check list the workspace again, after files were created or deleted. */
-export function forgetListings(): void {
-  for (const index of indexes.values()) index.listedAt = 0;
-}
-
-/** The text of each Python file under `root`. Only files that changed since the last call are read. */
-export function pythonTexts(files: Files, root: string): Map<string, string> {
-  const index: Index = indexes.get(root) ?? { listedAt: 0, paths: [], entries: new Map() };
-  indexes.set(root, index);
-  if (Date.now() - index.listedAt > LISTING_LIFE_MS) {
-    index.paths = listFiles(files, root, (path) => path.endsWith(".py"), MAX_INDEXED_ENTRIES);
-    index.listedAt = Date.now();
-  }
-  const previous = index.entries;
-  index.entries = new Map();
-  const texts = new Map<string, string>();
-  let characters = 0;
-  for (const path of index.paths) {
-    const version = files.version(path);
-    const known = previous.get(path);
-    const text = known && known.version === version ? known.text : (textOrNothing(files, path) ?? "");
-    if ((characters += text.length) > MAX_INDEXED_CHARACTERS) break;
-    index.entries.set(path, { version, text });
-    texts.set(path, text);
-  }
-  return texts;
 }
