@@ -56,7 +56,7 @@ export function eye(rows: number, columns: number, dtype: DType, device: Device)
 
 /** Random integers from `low` up to `high`. */
 export function randint(low: number, high: number, shape: Shape, dtype: DType, device: Device): Tensor {
-  const out = asSample(full(shape, low, dtype, device));
+  const out = asSample(full(shape, high - 1, dtype, device));
   out.storage.choices = high - low;
   return out;
 }

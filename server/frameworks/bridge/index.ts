@@ -1,0 +1,6 @@
+// Tensors as Python values, shared by every library that has an array type.
+export * from "./arguments";
+export * from "./data";
+export * from "./operators";
+export * from "./protocols";
+export * from "./value";

@@ -1,0 +1,49 @@
+// The native module torch._C.
+import { Native, PyTuple, type TensorDeclaration, type Value } from "../../../python";
+import { DTYPES, empty, gpu, HOST, session } from "../../../tensor";
+import { addMethods, defineArrayProtocols, operators, wrap } from "../../bridge";
+import { torchPolicy } from "../policy";
+import { attributeMethods, queryOperators } from "./attributes";
+import { autogradFunctions } from "./autograd";
+import { factoryFunctions, factoryMethods, legacyTensor } from "./creation";
+import { modeFunctions } from "./modes";
+import { numericFunctions, numericOperators } from "./numeric";
+import { foreach, pointwiseOperators } from "./pointwise";
+import { shapingFunctions, shapingMethods, shapingOperators } from "./shaping";
+import { asDtype, deviceOf, DTYPE_ALIASES, tensorBase, typeNames } from "./types";
+
+const shared = { ...pointwiseOperators, ...shapingOperators, ...numericOperators, ...queryOperators };
+const methods = { ...shared, ...factoryMethods, ...shapingMethods, ...attributeMethods };
+defineArrayProtocols(tensorBase);
+addMethods(tensorBase, methods);
+
+const names: Record<string, Value> = {
+  TensorBase: tensorBase,
+  ...typeNames,
+  ...shared,
+  ...factoryFunctions,
+  ...shapingFunctions,
+  ...numericFunctions,
+  ...autogradFunctions,
+  ...modeFunctions,
+  ...operators({
+    "_legacy_tensor(args, dtype, device)": (args, dtype, device) =>
+      legacyTensor((args as PyTuple).items, asDtype(dtype), deviceOf(device) ?? HOST),
+    "_foreach(name)": (name) => {
+      const method = typeof name === "string" ? tensorBase.lookup(name) : undefined;
+      return method instanceof Native ? foreach(method) : null;
+    },
+  }),
+};
+
+export function torchCore(): Record<string, Value> {
+  session.policy = torchPolicy(session.gpu);
+  return names;
+}
+
+/** The tensor that a `# vramlens: shape=...` comment describes. */
+export function declareTensor({ shape, dtype, isOnDevice }: TensorDeclaration): Value {
+  const name = dtype?.replace(/^torch\./, "") ?? "";
+  const device = isOnDevice && session.measured === "gpu" ? gpu(session.currentGpu) : HOST;
+  return wrap(empty(shape, DTYPES.get(DTYPE_ALIASES[name] ?? name) ?? session.defaultDtype, device));
+}

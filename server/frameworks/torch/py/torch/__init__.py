@@ -1,0 +1,65 @@
+"""PyTorch. Operators come from torch._C; everything else loads when it is first used."""
+
+from typing import Any
+
+import _vramlens
+
+from torch import _C
+from torch._C import *  # noqa: F403
+from torch._lazy_names import lazy_names
+from torch._tensor import Tensor as Tensor
+
+pi = 3.141592653589793
+e = 2.718281828459045
+inf = 1e999
+nan = inf - inf
+newaxis = None
+strided = "torch.strided"
+
+_find_in_submodule = lazy_names(
+    "torch",
+    {
+        "autograd.grad_mode": "no_grad enable_grad set_grad_enabled inference_mode",
+        "amp": "autocast GradScaler",
+        "compiler": "compile",
+        "cuda": "OutOfMemoryError",
+        "random": "manual_seed seed initial_seed get_rng_state set_rng_state Generator default_generator",
+        "serialization": "load save",
+        "_version": "__version__",
+        "_type_info": "finfo iinfo",
+        "_legacy": "FloatTensor DoubleTensor HalfTensor BFloat16Tensor LongTensor IntTensor ShortTensor CharTensor "
+        "ByteTensor BoolTensor set_default_tensor_type",
+        "linalg": "det slogdet inverse cholesky pinverse matrix_power matrix_exp qr",
+        "nn.functional": "conv1d conv2d conv3d conv_transpose1d conv_transpose2d conv_transpose3d layer_norm group_norm "
+        "rms_norm max_pool1d max_pool2d avg_pool1d adaptive_avg_pool1d dropout cosine_similarity pairwise_distance "
+        "pixel_shuffle pixel_unshuffle channel_shuffle prelu celu threshold hardshrink pdist bilinear",
+    },
+)
+
+
+def __getattr__(name: str) -> Any:
+    if name.startswith("_foreach_"):
+        found = _C._foreach(name.removeprefix("_foreach_"))
+    elif name in ("softmax", "log_softmax"):
+        found = getattr(Tensor, name)
+    else:
+        try:
+            found = _find_in_submodule(name)
+        except AttributeError:
+            found = _find_composite(name)
+    if found is None:
+        raise AttributeError(name)
+    globals()[name] = found
+    return found
+
+
+def _find_composite(name: str) -> Any:
+    for source in ("_switches", "functional", "_statistics"):
+        module = _vramlens.import_module(f"torch.{source}")
+        if not name.startswith("__") and hasattr(module, name):
+            return getattr(module, name)
+    return None
+
+
+def is_tensor(obj: object) -> Any:
+    return isinstance(obj, Tensor)

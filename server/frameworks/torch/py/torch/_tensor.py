@@ -1,0 +1,128 @@
+"""The parts of Tensor that are not operators."""
+
+from collections.abc import Callable
+from typing import Any
+
+import _vramlens
+
+import torch
+from torch import _C
+
+
+class RemovableHandle:
+    def __init__(self, remove: Callable[[], None]) -> None:
+        self.remove = remove
+
+
+class UntypedStorage:
+    def __init__(self, tensor: Any) -> None:
+        self._tensor = tensor.detach()
+        self.device = tensor.device
+
+    def nbytes(self) -> Any:
+        return self._tensor._storage_bytes
+
+    size = nbytes
+
+    def data_ptr(self) -> Any:
+        return self._tensor._storage_id()
+
+
+class Tensor(_C.TensorBase):
+    layout = "torch.strided"
+
+    def __getattr__(self, name: str) -> Any:
+        """Any function of torch that is written on top of the operators is also a method."""
+        function = None if name.startswith("_") else torch._find_composite(name) or self._from_linalg(name)
+        if not callable(function):
+            raise AttributeError(f"'Tensor' object has no attribute '{name}'")
+        return lambda *args, **kwargs: function(self, *args, **kwargs)
+
+    @staticmethod
+    def _from_linalg(name: str) -> Any:
+        is_method = name in ("det", "slogdet", "inverse", "cholesky", "pinverse", "matrix_power", "matrix_exp", "qr")
+        return getattr(torch.linalg, name) if is_method else None
+
+    def __hash__(self) -> int:
+        return id(self)
+
+    def __reversed__(self) -> Any:
+        return self.flip(0)
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Any:
+        if id(self) not in memo:
+            memo[id(self)] = Tensor._make_subclass(type(self), self.detach().clone(), self.requires_grad)
+        return memo[id(self)]
+
+    def backward(
+        self, gradient: Any = None, retain_graph: Any = None, create_graph: bool = False, inputs: Any = None
+    ) -> None:
+        _C._backward(self, gradient, retain_graph, create_graph, inputs)
+
+    def register_hook(self, hook: Callable[[Any], Any]) -> RemovableHandle:
+        return RemovableHandle(_C._add_hook(self, hook, False))
+
+    def register_post_accumulate_grad_hook(self, hook: Callable[[Any], None]) -> RemovableHandle:
+        return RemovableHandle(_C._add_hook(self, hook, True))
+
+    def retain_grad(self) -> None:
+        _C._retain_grad(self)
+
+    def softmax(self, dim: Any, dtype: Any = None) -> Any:
+        return torch.nn.functional.softmax(self, dim, dtype=dtype)
+
+    def log_softmax(self, dim: Any, dtype: Any = None) -> Any:
+        return torch.nn.functional.log_softmax(self, dim, dtype=dtype)
+
+    def type(self, dtype: Any = None, non_blocking: bool = False) -> Any:
+        if isinstance(dtype, torch.dtype):
+            return self.to(dtype)
+        return _vramlens.import_module("torch._legacy").convert(self, dtype)
+
+    def numpy(self, force: bool = False) -> Any:
+        return _vramlens.import_module("numpy").ndarray._wrap(self.detach().cpu())
+
+    def __array__(self, dtype: Any = None, copy: Any = None) -> Any:
+        return self.numpy()
+
+    def as_subclass(self, cls: Any) -> Any:
+        return Tensor._make_subclass(cls, self, self.requires_grad)
+
+    def untyped_storage(self) -> UntypedStorage:
+        return UntypedStorage(self)
+
+    storage = untyped_storage
+
+    def is_inference(self) -> Any:
+        return _C.is_inference_mode_enabled()
+
+    def is_shared(self) -> Any:
+        return self.is_cuda
+
+    def share_memory_(self) -> Any:
+        return self
+
+    def record_stream(self, stream: Any) -> None:
+        pass
+
+    def fill_diagonal_(self, fill_value: Any, wrap: bool = False) -> Any:
+        self.diagonal().fill_(fill_value)
+        return self
+
+    def masked_scatter_(self, mask: Any, source: Any) -> Any:
+        return self.copy_(self.masked_scatter(mask, source))
+
+    def addmm_(self, mat1: Any, mat2: Any, **scales: Any) -> Any:
+        return torch.addmm(self, mat1, mat2, out=self)
+
+    def cumsum_(self, dim: int) -> Any:
+        return torch.cumsum(self, dim, out=self)
+
+    def sum_to_size(self, *size: Any) -> Any:
+        shape = tuple(size[0]) if size and not isinstance(size[0], int) else size
+        lead = self.dim() - len(shape)
+        dims = [dim for dim in range(self.dim()) if dim < lead or shape[dim - lead] != self.shape[dim]]
+        return self.sum(dims, keepdim=True).view(shape) if dims else self
+
+
+_C._set_tensor_class(Tensor)
