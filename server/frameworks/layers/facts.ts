@@ -1,16 +1,13 @@
 // The sizes of the user's model classes.
-import type { ModelFact } from "../../analysis/types";
-import type { ModuleMemory } from "../../memory/report";
 import type { PyClass } from "../../python";
+import type { ModelFact } from "../framework";
 import { parametersOf, userLayers } from "./tree";
 
-/** Call it after the run, with the report's modules. Each class has the sizes of its largest instance. */
-export function modelFacts(modules: ModuleMemory[]): ModelFact[] {
-  const savedByClass = new Map<string, number>();
-  for (const { className, savedBytes } of modules) {
-    savedByClass.set(className, Math.max(savedBytes, savedByClass.get(className) ?? 0));
-  }
-  const facts = new Map<PyClass, ModelFact>();
+type ModelSize = Omit<ModelFact, "savedBytes">;
+
+/** Each class has the sizes of its largest instance. */
+export function describeModels(): ModelSize[] {
+  const facts = new Map<PyClass, ModelSize>();
   for (const [layer, children] of userLayers()) {
     const { name: className, definition } = layer.cls;
     const parameters = parametersOf(layer, children);
@@ -22,7 +19,6 @@ export function modelFacts(modules: ModuleMemory[]): ModelFact[] {
       className,
       parameterCount: parameters.reduce((sum, parameter) => sum + parameter.numel, 0),
       parameterBytes,
-      savedBytes: savedByClass.get(className) ?? 0,
     });
   }
   return [...facts.values()];

@@ -1,15 +1,17 @@
 // What the layer and optimizer models of every framework share.
 import type { Value } from "../../python";
+import { context } from "../framework";
+import { describeModels } from "./facts";
 import { layerNatives } from "./layer-natives";
-import { type Machine, machineNatives } from "./machine-natives";
+import { machineNatives } from "./machine-natives";
 import { stepNatives } from "./step-natives";
 import type { ChildTable } from "./tree";
 
-export { modelFacts } from "./facts";
-export type { Machine } from "./machine-natives";
+export { scriptMemoryFraction } from "./machine-natives";
 export { parametersOf, userLayers } from "./tree";
 
 /** The names of a framework's `_runtime` module. */
-export function runtimeModule(children: ChildTable, machine: Machine): Record<string, Value> {
-  return { ...layerNatives(children), ...stepNatives(), ...machineNatives(machine) };
+export function runtimeModule(children: ChildTable): Record<string, Value> {
+  context.describeModels = describeModels;
+  return { ...layerNatives(children), ...stepNatives(), ...machineNatives() };
 }

@@ -1,15 +1,17 @@
 // The machine that the script sees, and its kernel switches. Described in torch/_runtime.pyi.
-import type { Gpu } from "../../memory/gpus";
-import { asIndex, asString, fromPlain, type Native, natives } from "../../python";
+import { asIndex, asNumber, asString, fromPlain, type Native, natives } from "../../python";
 import { session } from "../../tensor";
+import { context } from "../framework";
 
-export interface Machine {
-  gpu: Gpu;
-  /** 0 when the estimate is for the CPU. */
-  gpuCount: number;
+const MEMORY_FRACTION_FLAG = "memoryFraction";
+
+/** The share of the card to which the script has capped itself. */
+export function scriptMemoryFraction(): number {
+  return Number(session.flags.get(MEMORY_FRACTION_FLAG) ?? 1);
 }
 
-export function machineNatives({ gpu, gpuCount }: Machine): Record<string, Native> {
+export function machineNatives(): Record<string, Native> {
+  const { gpu, gpuCount, device } = context;
   return natives({
     "gpu()": () =>
       fromPlain({
@@ -21,7 +23,10 @@ export function machineNatives({ gpu, gpuCount }: Machine): Record<string, Nativ
         multi_processor_count: gpu.smCount,
         has_bfloat16: gpu.hasBfloat16,
       }),
-    "gpu_count()": () => gpuCount,
+    "gpu_count()": () => (device === "cpu" ? 0 : gpuCount),
+    "set_memory_fraction(fraction)": (fraction) => {
+      session.flags.set(MEMORY_FRACTION_FLAG, asNumber(fraction));
+    },
     "current_gpu()": () => session.currentGpu,
     "set_current_gpu(index)": (index) => {
       session.currentGpu = asIndex(index);

@@ -20,7 +20,7 @@ import { assignRole } from "./roles";
 
 const MARKS: Mark[] = ["stepStart", "stepEnd", "emptyCache"];
 
-function tensorsIn(values: Value): Tensor[] {
+function tensorsOf(values: Value): Tensor[] {
   const tensors: Tensor[] = [];
   for (const value of toArray(values)) {
     const tensor = unwrap(value);
@@ -108,15 +108,15 @@ export function stepNatives(): Record<string, Native> {
     },
     "with_gradients(parameters)": (parameters) => new PyList(toArray(parameters).filter((item) => unwrap(item)?.grad)),
     "gradients(parameters)": (parameters) =>
-      new PyList(tensorsIn(parameters).flatMap(({ grad }) => (grad ? [wrap(grad)] : []))),
+      new PyList(tensorsOf(parameters).flatMap(({ grad }) => (grad ? [wrap(grad)] : []))),
     "drop_gradients(parameters)": (parameters) => {
-      for (const parameter of tensorsIn(parameters)) parameter.setGrad(undefined);
+      for (const parameter of tensorsOf(parameters)) parameter.setGrad(undefined);
     },
-    "total_norm(tensors)": (tensors) => totalNorm(tensorsIn(tensors)),
+    "total_norm(tensors)": (tensors) => totalNorm(tensorsOf(tensors)),
     "make_state(state, parameters, scalars, scalars_on_device, full_size)": makeState,
     "update_together(parameters, copies)": (parameters, copies) =>
-      updateTogether(tensorsIn(parameters), asIndex(copies)),
+      updateTogether(tensorsOf(parameters), asIndex(copies)),
     "update_each(parameters, copies, carried)": (parameters, copies, carried) =>
-      updateEach(tensorsIn(parameters), asIndex(copies), asIndex(carried)),
+      updateEach(tensorsOf(parameters), asIndex(copies), asIndex(carried)),
   });
 }

@@ -16,8 +16,6 @@ def lazy_names(package: str, names_by_module: dict[str, str], source: str | None
                 value = getattr(_vramlens.import_module(f"{source or package}.{module}"), name)
                 setattr(_vramlens.import_module(package), name, value)
                 return value
-        if _vramlens.module_exists(f"{package}.{name}"):
-            return _vramlens.import_module(f"{package}.{name}")
         raise AttributeError(name)
 
     return find

@@ -3,6 +3,7 @@
 from typing import Any
 
 import _vramlens
+
 from torch import _runtime
 
 
@@ -17,7 +18,7 @@ def mem_get_info(device: Any = None) -> tuple[int, int]:
 
 
 def set_per_process_memory_fraction(fraction: float, device: Any = None) -> None:
-    _vramlens.assume("The cap that set_per_process_memory_fraction sets is not applied to the verdict")
+    _runtime.set_memory_fraction(fraction)
 
 
 _counter = _vramlens.inert("a GPU memory counter")

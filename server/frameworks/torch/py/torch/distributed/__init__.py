@@ -4,8 +4,8 @@ import os
 from typing import Any
 
 import _vramlens
+
 from torch import _runtime
-from torch._lazy_names import lazy_names
 
 
 class ReduceOp:
@@ -100,6 +100,3 @@ def all_gather_object(object_list: list[Any], obj: Any, group: Any = None) -> No
 def gather_object(obj: Any, object_gather_list: Any = None, *args: Any, **kwargs: Any) -> None:
     if object_gather_list is not None:
         all_gather_object(object_gather_list, obj)
-
-
-__getattr__ = lazy_names(__name__, {})

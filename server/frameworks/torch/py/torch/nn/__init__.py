@@ -2,14 +2,14 @@
 
 from typing import Any
 
+import torch
 from torch._lazy_names import lazy_names
 from torch.nn.modules import LAYERS_BY_MODULE
 from torch.nn.parameter import Buffer, Parameter, UninitializedBuffer, UninitializedParameter
 
+__all__ = ["Parameter", "functional", "init", *" ".join(LAYERS_BY_MODULE.values()).split()]
 _find = lazy_names(__name__, LAYERS_BY_MODULE, "torch.nn.modules")
 
 
 def __getattr__(name: str) -> Any:
-    if name == "__all__":
-        return ["Parameter", "functional", "init", *" ".join(LAYERS_BY_MODULE.values()).split()]
-    return _find("parallel").DataParallel if name == "DataParallel" else _find(name)
+    return torch.nn.parallel.DataParallel if name == "DataParallel" else _find(name)

@@ -1,9 +1,10 @@
 """The base class of layers and models."""
 
 from collections.abc import Callable, Iterator
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import _vramlens
+
 import torch
 from torch import _runtime
 from torch.nn.modules._hooks import LazyTable, call_with_hooks, global_forward_hooks, global_forward_pre_hooks
@@ -45,10 +46,15 @@ class Module:
 
     # These run for every layer at every step, so they are native.
     __call__: Any = _runtime.call_layer
-    __getattr__: Any = _runtime.get_member
     __setattr__: Any = _runtime.set_member
     _call_impl = _wrapped_call_impl = __call__
     _call_with_hooks = call_with_hooks
+    # The type checker accepts this one only as a method.
+    if TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any: ...
+    else:
+        __getattr__ = _runtime.get_member
 
     def __delattr__(self, name: str) -> None:
         for table in (self._parameters, self._buffers, self._modules):

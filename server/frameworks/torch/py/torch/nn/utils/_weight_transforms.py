@@ -4,7 +4,6 @@ from typing import Any
 
 import torch
 import torch.nn.functional as F
-from torch.nn.modules.conv import _ConvTransposeNd
 
 
 def magnitude_of(weight: Any, dim: int | None) -> Any:
@@ -29,7 +28,7 @@ class WeightNormKernel(torch.autograd.Function):
 
 
 def output_dim(module: Any, dim: int | None) -> int:
-    return int(isinstance(module, _ConvTransposeNd)) if dim is None else dim
+    return int(getattr(module, "transposed", False)) if dim is None else dim
 
 
 def singular_vectors(weight: Any, dim: int) -> tuple[Any, Any]:
