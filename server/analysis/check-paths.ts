@@ -7,7 +7,7 @@ import { type Finding, RULE_NAMES } from "../rules/finding";
 import { type Files, UnreadableFile } from "../workspace/files";
 import { isNotebook, pythonTextOf } from "../workspace/notebook";
 import type { Settings } from "../workspace/settings";
-import { readSource } from "../workspace/sources";
+import { readSource, type Source } from "../workspace/sources";
 import { checkFile, forgetListings, isExcluded, openProject, type Sizing } from "./check";
 import { InputError } from "./types";
 
@@ -23,8 +23,8 @@ export interface CheckResult {
   fileCount: number;
 }
 
-/** Parsed trees are dropped after this many files, which bounds memory on a large folder. */
-const FILES_PER_PROJECT = 400;
+/** Parsed trees are dropped once their texts are this long, which bounds memory on a large folder. */
+const MAX_HELD_CHARACTERS = 12_000_000;
 
 const isChecked = (path: string): boolean => path.endsWith(".py") || isNotebook(path) || isConfigText(path);
 
@@ -48,8 +48,7 @@ function filesOf(files: Files, { path, settings }: CheckTarget): string[] {
     : [path];
 }
 
-function syntaxProblem(files: Files, path: string): string | undefined {
-  const { errors, lines } = readSource(files, path);
+function syntaxProblem({ errors, lines }: Source): string | undefined {
   return errors.length > 0 ? `syntax error on line ${lines.lineAt(errors[0].start)}` : undefined;
 }
 
@@ -80,11 +79,11 @@ export async function checkPaths(files: Files, targets: CheckTarget[], cwd: stri
     const bystanders: string[] = [];
     let usesFramework = files.kind(target.path) !== "folder";
     const checkSyntax = (path: string): void => {
-      const reason = syntaxProblem(files, path);
+      const reason = syntaxProblem(project.modules.flow(path)?.source ?? readSource(files, path));
       if (reason) result.failures.push({ file: path, reason });
     };
-    for (const [index, path] of paths.entries()) {
-      if (index % FILES_PER_PROJECT === 0) project = openProject(files, options.root);
+    for (const path of paths) {
+      if (project.modules.characters > MAX_HELD_CHARACTERS) project = openProject(files, options.root);
       attempt(path, () => {
         const [sizing] = sizings.get(path) ?? [];
         result.findings.push(...checkFile(files, path, options, sizing, project));

@@ -3,7 +3,7 @@ import ignore from "ignore";
 import { relative } from "node:path";
 import { frameworkOf, mayUseFramework } from "../flow/framework";
 import { Modules } from "../flow/modules";
-import { flowOf } from "../flow/file";
+
 import { Project } from "../flow/project";
 
 import { RULES } from "../rules";
@@ -16,7 +16,7 @@ import type { Comment } from "../syntax/ast";
 import { LineIndex } from "../syntax/lines";
 import type { Files } from "../workspace/files";
 import { pythonTextOf } from "../workspace/notebook";
-import { readSource } from "../workspace/sources";
+
 import type { Framework } from "./types";
 
 export { forgetListings } from "../flow/mentions";
@@ -59,7 +59,9 @@ export function checkFile(
     return settle(findings, reports.length > 0 ? commentsIn(path, text) : [], lines);
   }
   if (!mayUseFramework(text) && !mentionsAllocator(text) && !sizing.estimate) return [];
-  const file = flowOf(readSource(files, path));
+  // Through the project, so that every rule sees one tree for each file.
+  const file = project.modules.flow(path);
+  if (!file) return [];
   const { lines, comments } = file.source;
   const framework = frameworkOf(project, file) ?? sizing.estimate?.framework;
   const rules = RULES.filter(({ name }) => isOn(name) && (framework || name === "allocator-config"));

@@ -14,17 +14,21 @@ export class Modules {
   private readonly flows = new Map<string, FileFlow | undefined>();
   private readonly locations = new Map<string, ModuleLocation | undefined>();
   private index?: MentionIndex;
+  /** The length of all the texts whose trees are held. */
+  characters = 0;
 
   constructor(
-    private readonly files: Files,
-    private readonly root: string,
+    readonly files: Files,
+    readonly root: string,
   ) {}
 
   /** Undefined for a file that cannot be read. */
   flow(path: string): FileFlow | undefined {
     if (!this.flows.has(path)) {
       try {
-        this.flows.set(path, flowOf(readSource(this.files, path)));
+        const flow = flowOf(readSource(this.files, path));
+        this.flows.set(path, flow);
+        this.characters += flow.source.text.length;
       } catch (error) {
         if (!(error instanceof UnreadableFile)) throw error;
         this.flows.set(path, undefined);
