@@ -52,9 +52,8 @@ export class EstimateReport {
 
   private where({ file, line }: Place): string {
     const inCell = cellPlace(this.files, file, line);
-    const path = printable(
-      file.replace(/^.*[\\/](?:site|dist)-packages[\\/]|^.*/, (it) => (it === file ? relative(".", it) : "")),
-    );
+    const inPackages = /[\\/](?:site|dist)-packages[\\/](.*)/.exec(file)?.[1];
+    const path = printable(inPackages ?? relative(".", file));
     return inCell ? `${path}:cell ${inCell.cell}:${inCell.line}` : `${path}:${line}`;
   }
 

@@ -17,6 +17,7 @@ import {
 import { version } from "../../package.json";
 import { packagePath } from "../assets";
 import { ACTION_KINDS, Actions } from "./actions";
+import { allocatorCompletionsAt, allocatorHoverAt } from "./allocator-help";
 import { Configuration } from "./configuration";
 import { OpenFiles } from "./documents";
 import { inlayHintsIn, tensorHoverAt } from "./hints";
@@ -31,6 +32,7 @@ const CAPABILITIES: ServerCapabilities = {
   codeLensProvider: {},
   inlayHintProvider: true,
   hoverProvider: true,
+  completionProvider: { triggerCharacters: ["=", ",", ":"] },
   codeActionProvider: { codeActionKinds: ACTION_KINDS },
   workspace: { workspaceFolders: { supported: true, changeNotifications: true } },
 };
@@ -129,8 +131,13 @@ export function serve(): void {
   });
 
   connection.onHover(({ textDocument: { uri }, position }) => {
-    const coverage = coverageOf(uri);
-    return coverage && tensorHoverAt(uri, position, coverage);
+    const [view, coverage] = [open.showing(uri), coverageOf(uri)];
+    return (view && allocatorHoverAt(view, uri, position)) ?? (coverage && tensorHoverAt(uri, position, coverage));
+  });
+
+  connection.onCompletion(({ textDocument: { uri }, position }) => {
+    const view = open.showing(uri);
+    return view ? allocatorCompletionsAt(view, uri, position) : [];
   });
 
   connection.onCodeAction((params, token) =>

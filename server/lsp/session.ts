@@ -1,12 +1,12 @@
 // Decides what to analyse after each change, and keeps the results.
-import { basename, relative } from "node:path";
+import { basename } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
-import ignore from "ignore";
-import type { CheckOptions } from "../analysis/check";
-import { type Estimate, InputError } from "../analysis/types";
+import { type CheckOptions, isExcluded } from "../analysis/check";
+import { type Estimate, InputError, type Status } from "../analysis/types";
 import type { Change } from "../fixes/types";
 import type { Place } from "../memory/log";
+import { isConfigText } from "../rules/allocator/text";
 import { diskFiles, MAX_TEXT_BYTES, UnreadableFile } from "../workspace/files";
 import { isInstalledPackageFile, mentionsAllocatorSetting, usesFramework } from "../workspace/relevance";
 import type { Configuration, FileConfiguration } from "./configuration";
@@ -16,6 +16,8 @@ import { Coverage, FileResults, type Snapshot } from "./results";
 
 /** Work that can wait starts only when typing has paused this long. */
 const PAUSE_MS = 250;
+const SETTLE_MS = 700;
+const STATUSES: Status[] = ["complete", "assumed", "partial", "none"];
 const SETTINGS_FILES = ["pyproject.toml", "launch.json"];
 
 export interface SessionListener {
@@ -171,14 +173,13 @@ export class Session {
     const { path, text } = view;
     if (isInstalledPackageFile(path) || text.length > MAX_TEXT_BYTES) return undefined;
     const files = this.open.files();
-    const isRelevant =
-      mentionsAllocatorSetting(text) ||
-      (view.isPython && usesFramework(files, path, text, this.configuration.folderOf(path)));
+    const isRelevant = view.isPython
+      ? mentionsAllocatorSetting(text) || usesFramework(files, path, text, this.configuration.folderOf(path))
+      : isConfigText(path) && mentionsAllocatorSetting(text);
     if (!isRelevant) return undefined;
     const configuration = await this.configuration.of(files, path);
     signal.throwIfAborted();
-    const { root, exclude } = configuration.settings;
-    return ignore().add(exclude).ignores(relative(root, path)) ? undefined : configuration;
+    return isExcluded(configuration.settings, path) ? undefined : configuration;
   }
 
   private async checkQuickly(results: FileResults, signal: AbortSignal): Promise<void> {
@@ -206,9 +207,12 @@ export class Session {
     const latest = await this.estimate(configuration, signal);
     const lastGood = results.snapshot?.estimate.syntaxErrors.length === 0 ? results.snapshot : undefined;
     const isBroken = latest.estimate.syntaxErrors.length > 0;
-    // A file that has had its syntax error all along must not freeze the figures for good.
-    this.setSnapshot(results, isBroken && lastGood ? { ...lastGood, isStale: true } : latest);
-    if (isBroken && lastGood) return;
+    if (isBroken && lastGood) return this.setSnapshot(results, { ...lastGood, isStale: true });
+    // Half a name is valid syntax, so a result that knows less than the last is shown only if the text stays that way.
+    if (lastGood && STATUSES.indexOf(latest.estimate.status) > STATUSES.indexOf(lastGood.estimate.status)) {
+      await delay(SETTLE_MS, undefined, { signal });
+    }
+    this.setSnapshot(results, latest);
 
     await delay(PAUSE_MS, undefined, { signal });
     for (const covered of this.all().filter((each) => this.coverageOf(each)?.snapshot === latest)) {

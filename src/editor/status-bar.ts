@@ -59,7 +59,8 @@ function tooltipOf({ estimate, error, isStale, run }: FileStatus): vscode.Markdo
   }
   if (run)
     paragraph(`Run as: ${joinWords([basename(run.script), ...run.args])}${run.origin ? ` (${run.origin})` : ""}`);
-  return tooltip;
+  // The escaping also makes spaces unbreakable, so a long message would not wrap between words.
+  return new vscode.MarkdownString(tooltip.value.replaceAll("&nbsp;", " "));
 }
 
 function breakdownTable({ peakAllocatedBytes }: Estimate, peak: NonNullable<Estimate["peak"]>): string {
