@@ -1,0 +1,84 @@
+"""Losses over class scores."""
+
+from typing import Any
+
+import torch
+from torch._kernel_parts import ctc_losses, elementwise_loss, loss_log_softmax, picked_loss
+from torch.nn.functional._reduction import reduce_loss, reduction_of
+
+
+def nll_loss(
+    input: Any,
+    target: Any,
+    weight: Any = None,
+    size_average: Any = None,
+    ignore_index: int = -100,
+    reduce: Any = None,
+    reduction: str = "mean",
+) -> Any:
+    return picked_loss(input, target, weight, reduction_of(size_average, reduce, reduction) != "none")
+
+
+def _weigh_classes(scores: Any, weight: Any, classes: int) -> Any:
+    return scores if weight is None else scores * weight.view([-1] + [1] * (scores.dim() - classes - 1))
+
+
+def cross_entropy(
+    input: Any,
+    target: Any,
+    weight: Any = None,
+    size_average: Any = None,
+    ignore_index: int = -100,
+    reduce: Any = None,
+    reduction: str = "mean",
+    label_smoothing: float = 0.0,
+) -> Any:
+    reduction = reduction_of(size_average, reduce, reduction)
+    scores = loss_log_softmax(input)
+    if not torch.is_tensor(scores):
+        return scores
+    classes = 0 if scores.dim() == 1 else 1
+    if torch.is_tensor(target) and target.shape == scores.shape:
+        if label_smoothing:
+            target = target * (1 - label_smoothing) + label_smoothing
+        agreement = scores * target
+        weighted = _weigh_classes(agreement, weight, classes)
+        return -weighted.sum(classes) if reduction == "none" else -weighted.sum() / scores.shape[0]
+    loss = picked_loss(scores, target, weight, reduction != "none")
+    if not label_smoothing:
+        return loss
+    uniform = -_weigh_classes(scores, weight, classes).sum(classes)
+    uniform.masked_fill_(target == ignore_index, 0.0)
+    return loss * (1 - label_smoothing) + (uniform if reduction == "none" else uniform.sum()) * label_smoothing
+
+
+def binary_cross_entropy(
+    input: Any, target: Any, weight: Any = None, size_average: Any = None, reduce: Any = None, reduction: str = "mean"
+) -> Any:
+    reduces = reduction_of(size_average, reduce, reduction) != "none"
+    return elementwise_loss("binary_cross_entropy", input, target, reduces, weight)
+
+
+def binary_cross_entropy_with_logits(
+    input: Any,
+    target: Any,
+    weight: Any = None,
+    size_average: Any = None,
+    reduce: Any = None,
+    reduction: str = "mean",
+    pos_weight: Any = None,
+) -> Any:
+    reduces = reduction_of(size_average, reduce, reduction) != "none"
+    return elementwise_loss("binary_cross_entropy_with_logits", input, target, reduces, weight, pos_weight)
+
+
+def ctc_loss(
+    log_probs: Any,
+    targets: Any,
+    input_lengths: Any,
+    target_lengths: Any,
+    blank: int = 0,
+    reduction: str = "mean",
+    zero_infinity: bool = False,
+) -> Any:
+    return reduce_loss(ctc_losses(log_probs, targets), reduction)

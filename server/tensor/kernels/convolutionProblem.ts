@@ -1,0 +1,105 @@
+// A convolution as cuDNN sees it, and the quantities from which its scratch space is predicted.
+import type { DType } from "../dtype";
+import { numelOf, type Shape } from "../shape";
+
+export interface ConvolutionProblem {
+  input: Shape;
+  weight: Shape;
+  output: Shape;
+  stride: Shape;
+  padding: Shape;
+  dilation: Shape;
+  groups: number;
+  dtype: DType;
+  channelsLast: boolean;
+}
+
+/** What a pass computes: the output, or the gradient of the input or the weight. */
+export type ConvolutionPass = "output" | "input" | "weight";
+
+/** The largest power of two, up to `most`, that divides `size`. */
+function alignment(size: number, most = 128): number {
+  return Math.min(size & -size, most);
+}
+
+/** What cuDNN's choice of algorithm may depend on. The fitted trees refer to these by position. */
+export function featuresOf(problem: ConvolutionProblem): number[] {
+  const { input, weight, output, groups } = problem;
+  const batch = input[0];
+  const [outputs, inputs] = [weight[0] / groups, weight[1]];
+  const [inputArea, outputArea, kernelArea] = [input, output, weight].map((shape) => numelOf(shape.slice(2)));
+  return [
+    problem.dtype.bytes,
+    Number(problem.channelsLast),
+    input.length,
+    groups,
+    batch,
+    inputs,
+    outputs,
+    alignment(inputs),
+    alignment(outputs),
+    Math.min(alignment(inputs), alignment(outputs)),
+    outputs / inputs,
+    inputs * outputs,
+    kernelArea,
+    Math.max(...weight.slice(2)),
+    Math.max(...problem.stride),
+    Math.max(...problem.dilation),
+    Math.max(...problem.padding),
+    inputs * kernelArea,
+    outputs * kernelArea,
+    outputArea,
+    alignment(outputArea, 16),
+    output[output.length - 1],
+    batch * outputArea,
+    batch * inputArea,
+    numelOf(input),
+    numelOf(output),
+    numelOf(weight),
+    numelOf(weight) * batch * outputArea,
+    (batch * outputArea) / numelOf(weight),
+  ];
+}
+
+/** The bytes of the copies in tensor-core layout that an algorithm may make, for each choice of operands to copy. */
+export function layoutCopies(problem: ConvolutionProblem): number[] {
+  const { input, weight, output, groups, dtype } = problem;
+  // Tensor cores read 16 bytes of channels at a time; up to four channels have kernels of their own.
+  const padded = (channels: number): number => {
+    const lane = channels <= 4 ? 4 : 16 / dtype.bytes;
+    return (Math.ceil(channels / lane) * lane) / channels;
+  };
+  const [inputPadding, outputPadding] = [padded(weight[1]), padded(weight[0] / groups)];
+  const x = numelOf(input) * inputPadding * dtype.bytes;
+  const y = numelOf(output) * outputPadding * dtype.bytes;
+  const w = numelOf(weight) * inputPadding * outputPadding * dtype.bytes;
+  const unpadded = (numelOf(input) + numelOf(output) + numelOf(weight)) * dtype.bytes;
+  return [0, x + y + w, x + w, y + w, unpadded, 2 * (x + y + w), 4 * (x + y + w)];
+}
+
+/** The bytes of partial sums that an algorithm may add when it splits the work: fixed sizes, or copies of the weight. */
+export function partialSums(problem: ConvolutionProblem): number[] {
+  const weight = numelOf(problem.weight) * problem.dtype.bytes;
+  const mebibytes = [0, 1, 2, 4, 6, 8, 12, 16, 32].map((count) => count * 2 ** 20);
+  return [...mebibytes, ...[1, 2, 4, 8, 16, 32, 64, 128].map((count) => count * weight)];
+}
+
+/** A leaf is an index into a list of candidates. A fork is `[feature, threshold, ifAtMost, ifAbove]`. */
+export type Tree = number | readonly (number | Tree)[];
+
+export interface ScratchTrees {
+  copies: Tree;
+  sums: Tree;
+}
+
+export function decide(tree: Tree, features: readonly number[]): number {
+  let node = tree;
+  while (typeof node !== "number") node = node[features[Number(node[0])] <= Number(node[1]) ? 2 : 3];
+  return node;
+}
+
+export function predictScratch(trees: ScratchTrees, problem: ConvolutionProblem): number {
+  const features = featuresOf(problem);
+  const copies = layoutCopies(problem)[decide(trees.copies, features)];
+  return Math.round(copies + partialSums(problem)[decide(trees.sums, features)]);
+}

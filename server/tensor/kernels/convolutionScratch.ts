@@ -1,0 +1,44 @@
+// The scratch space that cuDNN asks for in a convolution. The trees come from bench/gpu/fitConvolutionScratch.ts.
+import type { Device } from "../device";
+import { session, type Session } from "../session";
+import { scratch } from "../tensor";
+import {
+  layoutCopies,
+  predictScratch,
+  type ConvolutionPass,
+  type ConvolutionProblem,
+  type ScratchTrees,
+} from "./convolutionProblem";
+import fitted from "./convolutionScratch.json";
+
+const trees: Partial<Record<ConvolutionPass, ScratchTrees>> = {};
+const benchmarked = new WeakMap<Session, Set<string>>();
+
+export function convolutionScratchBytes(problem: ConvolutionProblem, pass: ConvolutionPass): number {
+  const depthwise = problem.groups > 1 && problem.weight[1] === 1;
+  // PyTorch has depthwise kernels of its own for the row-major layout.
+  return depthwise && !problem.channelsLast
+    ? 0
+    : predictScratch((trees[pass] ??= JSON.parse(fitted[pass]) as ScratchTrees), problem);
+}
+
+/** The first time it sees a problem, benchmark mode tries each algorithm and then empties the cache. */
+function benchmark(problem: ConvolutionProblem, pass: ConvolutionPass, device: Device, chosenBytes: number): void {
+  const seen = benchmarked.get(session) ?? new Set();
+  const key = pass + JSON.stringify(problem);
+  if (seen.has(key)) return;
+  if (seen.size === 0) {
+    session.assume(
+      "cudnn.benchmark tries algorithms that may briefly take far more scratch space; it never takes more than is free",
+    );
+  }
+  benchmarked.set(session, seen.add(key));
+  scratch(Math.max(chosenBytes, layoutCopies(problem)[1]), device, "scratch");
+  session.log.mark("emptyCache");
+}
+
+export function allocateConvolutionScratch(problem: ConvolutionProblem, pass: ConvolutionPass, device: Device): void {
+  const bytes = convolutionScratchBytes(problem, pass);
+  if (session.flags.get("cudnn.benchmark") === true && problem.weight[1] > 1) benchmark(problem, pass, device, bytes);
+  if (bytes > 0) scratch(bytes, device, "scratch");
+}
