@@ -1,6 +1,11 @@
 // What the front ends send to the analysis and get back. All of it is plain data that survives JSON.
+import type { ModelFact } from "../frameworks/layers";
 import type { Place } from "../memory/log";
 import type { MemoryReport } from "../memory/report";
+import type { Remedy } from "../python/runtime/objects";
+import type { ArgumentFact, Note } from "../python/runtime/run";
+
+export type { ArgumentFact, ModelFact, Remedy };
 
 export const SCHEMA_VERSION = 1;
 
@@ -25,20 +30,7 @@ export interface EstimateRequest {
 
 export type Status = "complete" | "assumed" | "partial" | "none";
 
-/** How the user can settle an assumption. */
-export type Remedy =
-  /** Append `text`, such as "# vramlens: value=1000", to the assumption's line and fill in the figures. */
-  | { kind: "comment"; text: string }
-  | { kind: "argument"; name: string }
-  | { kind: "install"; module: string }
-  | { kind: "downloadConfig"; model: string };
-
-export interface Assumption extends Place {
-  /** "assumed" rests on a guess; "skipped" left work out, so the figures are a lower bound. */
-  kind: "assumed" | "skipped";
-  message: string;
-  remedy?: Remedy;
-}
+export type Assumption = Note;
 
 /** A tensor that a name or attribute held, for hovers. `start` and `end` are offsets into the file. */
 export interface TensorFact {
@@ -49,22 +41,6 @@ export interface TensorFact {
   dtype: string;
   device: string;
   bytes: number;
-}
-
-/** A model class of the user's that the run built. Sizes are those of its largest instance. */
-export interface ModelFact extends Place {
-  className: string;
-  parameterCount: number;
-  parameterBytes: number;
-  savedBytes: number;
-}
-
-/** A command-line option that the script declares, placed at its declaration. */
-export interface ArgumentFact extends Place {
-  flags: string[];
-  /** What it came to in this run; null when unknown or not a plain value. */
-  value: string | number | boolean | null;
-  isGiven: boolean;
 }
 
 export interface Estimate extends MemoryReport {

@@ -11,6 +11,7 @@ interface CommandEntry {
 }
 
 const COMMANDS: Record<string, CommandEntry> = {
+  estimate: { summary: "Estimate the GPU memory of a script", load: () => import("./estimate") },
   check: { summary: "Find memory mistakes in files and folders", load: () => import("./check") },
   gpus: { summary: "List the GPUs that --gpu takes", load: () => import("./gpus") },
   lsp: { summary: "Run the language server", load: () => import("./lsp") },

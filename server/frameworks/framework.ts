@@ -1,7 +1,7 @@
 // What the models of frameworks and libraries share with the estimate that is running them.
 import type { Allocator } from "../memory/allocator";
 import type { Gpu } from "../memory/gpus";
-import type { AllocationLog, Place } from "../memory/log";
+import type { AllocationLog } from "../memory/log";
 import type { TensorDeclaration, Value } from "../python";
 
 export type FrameworkName = "torch" | "paddle";
@@ -21,14 +21,6 @@ export interface ActiveFramework {
   chooseAllocator(env: Record<string, string>): AllocatorChoice;
 }
 
-/** A model class of the user's that the run built. Sizes are those of its largest instance. */
-export interface ModelFact extends Place {
-  className: string;
-  parameterCount: number;
-  parameterBytes: number;
-  savedBytes: number;
-}
-
 export interface ModelContext {
   readonly gpu: Gpu;
   readonly gpuCount: number;
@@ -36,8 +28,6 @@ export interface ModelContext {
   readonly device: "gpu" | "cpu";
   readonly log: AllocationLog;
   framework: ActiveFramework | undefined;
-  /** Asked when the run has ended. `savedBytes` is filled in from the report. */
-  describeModels: () => Omit<ModelFact, "savedBytes">[];
   /** Objects that models hold outside any Python value, and that must stay alive. */
   readonly roots: unknown[];
 }
@@ -45,6 +35,6 @@ export interface ModelContext {
 export let context: ModelContext;
 
 export function startContext(machine: Pick<ModelContext, "gpu" | "gpuCount" | "device" | "log">): ModelContext {
-  context = { ...machine, framework: undefined, describeModels: () => [], roots: [] };
+  context = { ...machine, framework: undefined, roots: [] };
   return context;
 }

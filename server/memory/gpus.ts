@@ -21,7 +21,7 @@ const MEASURED_BARE_CONTEXT_MIB = 527;
 const MEASURED_LIBRARIES_MIB = 244;
 const MEASURED_RESIDENT_THREADS = 132 * 2048;
 
-function residentThreadsPerSm(major: number, minor: number): number {
+export function residentThreadsPerSm(major: number, minor: number): number {
   if (major === 7 && minor === 5) return 1024;
   return (major === 8 && minor > 0) || major === 12 ? 1536 : 2048;
 }

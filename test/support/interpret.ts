@@ -2,7 +2,7 @@ import { dirname } from "node:path";
 import { createScriptModule, runScript, startInterpreter, untilStopped } from "../../server/python/interpreter";
 import { diskFiles, withOverlay } from "../../server/workspace/files";
 
-const idle = { trainingCount: 0, isInsideLayer: false };
+const idle = { trainingCount: 0, isInsideLayer: false, digest: 0, eventCount: 0 };
 
 const hostWithoutTensors = {
   progress: () => idle,

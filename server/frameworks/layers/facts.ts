@@ -1,13 +1,24 @@
 // The sizes of the user's model classes.
+import type { Place } from "../../memory/log";
+import type { ModuleMemory } from "../../memory/report";
 import type { PyClass } from "../../python";
-import type { ModelFact } from "../framework";
 import { parametersOf, userLayers } from "./tree";
 
-type ModelSize = Omit<ModelFact, "savedBytes">;
+/** A model class of the user's that the run built. Sizes are those of its largest instance. */
+export interface ModelFact extends Place {
+  className: string;
+  parameterCount: number;
+  parameterBytes: number;
+  savedBytes: number;
+}
 
-/** Each class has the sizes of its largest instance. */
-export function describeModels(): ModelSize[] {
-  const facts = new Map<PyClass, ModelSize>();
+/** Call it after the run, with the report's modules. */
+export function modelFacts(modules: ModuleMemory[]): ModelFact[] {
+  const savedByClass = new Map<string, number>();
+  for (const { className, savedBytes } of modules) {
+    savedByClass.set(className, Math.max(savedBytes, savedByClass.get(className) ?? 0));
+  }
+  const facts = new Map<PyClass, ModelFact>();
   for (const [layer, children] of userLayers()) {
     const { name: className, definition } = layer.cls;
     const parameters = parametersOf(layer, children);
@@ -19,6 +30,7 @@ export function describeModels(): ModelSize[] {
       className,
       parameterCount: parameters.reduce((sum, parameter) => sum + parameter.numel, 0),
       parameterBytes,
+      savedBytes: savedByClass.get(className) ?? 0,
     });
   }
   return [...facts.values()];

@@ -7,10 +7,11 @@ import { packageRoots } from "../imports/finder";
 import { getAttr } from "../runtime/attributes";
 import { call } from "../runtime/calls";
 import { isTruthy } from "../runtime/comparison";
+import { PyFunction } from "../runtime/frames";
 import { IndexedIterator, toArray } from "../runtime/iteration";
 import { asIndex, asString, expect, native, natives, strictNative } from "../runtime/natives";
 import { numberOf } from "../runtime/numbers";
-import { PyList, PyModule, type Remedy, Unknown, type Value } from "../runtime/objects";
+import { BoundMethod, PyList, PyModule, type Remedy, Unknown, type Value } from "../runtime/objects";
 import { type ArgumentFact, assume, inert, run, settle, skipped, unknown } from "../runtime/run";
 import { str } from "../runtime/text";
 import { environment } from "./sys-module";
@@ -41,6 +42,13 @@ function declareArgument(flags: Value): Value {
   });
 }
 
+function pointAt(callable: Value): boolean {
+  const fn = callable instanceof BoundMethod ? callable.func : callable;
+  if (!(fn instanceof PyFunction) || fn.module.origin !== "user") return false;
+  run.place = { file: fn.code.file, line: fn.code.line };
+  return fn.code.declaresShapes();
+}
+
 export function analysisModule(): Record<string, Value> {
   const { files, cwd } = run.options;
   return {
@@ -67,6 +75,7 @@ export function analysisModule(): Record<string, Value> {
           count instanceof Unknown ? count : count === null ? Infinity : asIndex(count),
           produce,
         ),
+      "point_at(function)": pointAt,
       "declare_argument(flags)": declareArgument,
       "note_batch_size(size)": (size) => void (typeof size === "number" && run.batchSizes.push({ ...run.place, size })),
       "argv()": () => getAttr(importModule("sys"), "argv"),

@@ -7,7 +7,6 @@ import { negate } from "../runtime/comparison";
 import { identityOf, PyDict } from "../runtime/dicts";
 import { raise } from "../runtime/errors";
 import { formatBuiltin } from "../runtime/formatting";
-import { genericAlias } from "../runtime/items";
 import { toArray } from "../runtime/iteration";
 import {
   asKwargs,
@@ -35,6 +34,7 @@ import {
 } from "../runtime/objects";
 import { unknown } from "../runtime/run";
 import { builtinRepr, repr } from "../runtime/text";
+import "./type-hints";
 
 /** The `__dict__` of a module that binds lazily: any name can be looked up, but they cannot be listed. */
 class LazyModuleDict extends PyDict {
@@ -107,28 +107,6 @@ defineProperty(types.object, "__dict__", dictOf, (self, dict) => {
   expect(self, PyObject).attrs = expect(dict, PyDict).map as Map<string, Value>;
 });
 types.object.define("__doc__", null);
-
-function unionOf(left: Value, right: Value): Value {
-  const members = [left, right].flatMap((part) =>
-    classOf(part) === types.union ? toArray(getAttr(part, "__args__")) : [part ?? types.none],
-  );
-  return Object.assign(genericAlias(types.union, new PyTuple([...new Set(members)])), { cls: types.union });
-}
-
-const unionOperators = {
-  "__or__(self, other)": unionOf,
-  "__ror__(self, other)": (self: Value, other: Value) => unionOf(other, self),
-};
-for (const cls of [types.type, types.union, types.genericAlias]) defineMethods(cls, unionOperators);
-
-defineMethods(types.genericAlias, {
-  "__mro_entries__(self, bases)": (self) => new PyTuple([getAttr(self, "__origin__")]),
-  "__call__(self, *args, **kwargs)": (self, args, kwargs) =>
-    call(getAttr(self, "__origin__"), toArray(args), asKwargs(kwargs)),
-  "__getitem__(self, parameters)": (self) => self,
-});
-types.genericAlias.construct = ([origin, parameters]) => genericAlias(origin, parameters);
-defineMethods(types.union, { "__getitem__(self, parameters)": (self) => self });
 
 defineMethods(types.type, {
   "__new__(metaclass, name, bases, namespace, **kwargs)": (metaclass, name, bases, namespace, kwargs) =>

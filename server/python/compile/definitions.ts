@@ -20,7 +20,7 @@ import {
 import { PyClass, type PyModule, Unknown, type Value } from "../runtime/objects";
 import { namesUsedBy } from "./bindings";
 import { compileArguments } from "./calls";
-import { compileDeclaredParameters } from "./directives";
+import { compileDeclaredParameters, parameterDirective } from "./directives";
 import { compileExpression } from "./expressions";
 import { compileStore } from "./names";
 import { compileResumableBlock } from "./resumable";
@@ -71,7 +71,7 @@ function makeCode(outer: Scope, node: FunctionDef | Lambda, free: string[]): Cod
   return {
     name,
     qualifiedName,
-    ...outer.placeAt(node.start),
+    ...outer.placeAt(node.kind === "Lambda" ? node.start : node.nameSpan.start),
     params,
     doc: docstringOf(statements),
     positionalCount: params.filter(({ role }) => role === "ordinary" || role === "positionalOnly").length,
@@ -80,6 +80,7 @@ function makeCode(outer: Scope, node: FunctionDef | Lambda, free: string[]): Cod
     keywordIndex: new Map(byKeyword.map((parameter) => [parameter.name, params.indexOf(parameter)])),
     body: once(compileBody),
     canReturnTrue: once(() => canReturnTrue(statements)),
+    declaresShapes: () => parameterDirective(outer, node) !== undefined,
     annotations: (module) => {
       const returns = node.kind === "FunctionDef" ? node.returns : undefined;
       const written = [...params, { name: "return", annotation: returns }];

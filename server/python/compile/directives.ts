@@ -78,11 +78,17 @@ export function compileDirective(scope: Scope, statement: Span, target?: Express
   }
 }
 
+export function parameterDirective(scope: Scope, node: FunctionDef | Lambda): string | undefined {
+  if (node.kind === "Lambda") return undefined;
+  return directiveOn(scope, {
+    start: node.nameSpan.start,
+    end: (node.returns ?? node.params.at(-1) ?? node.nameSpan).end,
+  });
+}
+
 /** A shape comment on a `def` line describes its parameters after `self`, for when they arrive unknown. */
 export function compileDeclaredParameters(scope: Scope, node: FunctionDef | Lambda, body: Execute): Execute {
-  if (node.kind === "Lambda") return body;
-  const header = { start: node.nameSpan.start, end: (node.returns ?? node.params.at(-1) ?? node.nameSpan).end };
-  const directive = directiveOn(scope, header);
+  const directive = parameterDirective(scope, node);
   if (directive === undefined) return body;
   const names = node.params.map(({ name }) => name).filter((name) => name !== "self");
   const declared = parseShapes(directive, true)
@@ -92,7 +98,7 @@ export function compileDeclaredParameters(scope: Scope, node: FunctionDef | Lamb
       return { tensor, load: compileLoad(scope, name), store: compileStore(scope, name) };
     });
   return (frame) => {
-    if (!declared) reportMalformed(scope, header, SHAPE_USAGE);
+    if (!declared) reportMalformed(scope, node, SHAPE_USAGE);
     for (const { tensor, load, store } of declared ?? []) {
       if (load(frame) instanceof Unknown) store(frame, run.host.declareTensor(tensor));
     }

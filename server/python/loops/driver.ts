@@ -36,7 +36,7 @@ export class LoopDriver {
   /** A loop that `yields` never jumps: its consumer decides how far it goes. */
   constructor(
     readonly frame: Frame,
-    private readonly place: Place,
+    readonly place: Place,
     private readonly iterator: PyIterator | undefined,
     private readonly yields = false,
   ) {
@@ -73,7 +73,7 @@ export class LoopDriver {
     if (this.unknownTripCount) this.watchlist?.forget(this.unknownTripCount, this.didDeviceWork);
   }
 
-  private get isUserCode(): boolean {
+  get isUserCode(): boolean {
     return this.frame.layout.origin === "user";
   }
 
@@ -91,7 +91,7 @@ export class LoopDriver {
 
     const affordable = start.isInsideLayer ? AFFORDABLE_STEPS : CHEAP_STEPS;
     if (!trains && !this.observer && !this.unknownTripCount && this.projectedSteps(remaining) < affordable) return true;
-    this.observer ??= run.host.observeLoop(this.place, this.isUserCode);
+    this.observer ??= run.host.observeLoop();
     if (this.observer.repeats(start, this.iteration) && this.canJump) {
       if (this.unknownTripCount && start.isInsideLayer) {
         skipped(`This loop's length is unknown: ${this.unknownTripCount.reason}.`, this.unknownTripCount.remedy);
@@ -135,7 +135,8 @@ export class LoopDriver {
     this.iteration += count;
     this.iterator?.skip(count);
     this.watchlist?.advanceTo(this.iteration);
-    this.observer?.jump(count, this.iteration);
+    this.observer?.jump(count);
+    this.progress = run.host.progress();
     return true;
   }
 }

@@ -83,6 +83,8 @@ export interface Code {
   body: () => Body;
   /** Whether it can return anything but None or False. */
   canReturnTrue: () => boolean;
+  /** Whether a comment on its `def` line gives the shapes of its parameters. */
+  declaresShapes: () => boolean;
   annotations: (module: PyModule) => PyDict;
 }
 

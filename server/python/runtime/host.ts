@@ -1,5 +1,4 @@
 // What the interpreter asks of whoever runs it. This is all it knows about tensors and memory.
-import type { Place } from "../../memory/log";
 import type { Unknown, Value } from "./objects";
 
 /** The same object is returned for as long as no device work happens. */
@@ -7,6 +6,9 @@ export interface Progress {
   /** Backward passes and optimizer steps so far. */
   trainingCount: number;
   isInsideLayer: boolean;
+  /** For the host's own use: a digest of the work so far, and the length of its log. */
+  digest: number;
+  eventCount: number;
 }
 
 /** Follows the memory of one execution of a loop. */
@@ -15,8 +17,7 @@ export interface LoopObserver {
   repeats(start: Progress, iteration: number): boolean;
   /** How many of the next `count` iterations may be jumped over. */
   allowedJump(count: number): number;
-  /** `count` iterations were jumped over, the last of them numbered `iteration`. */
-  jump(count: number, iteration: number): void;
+  jump(count: number): void;
 }
 
 export interface NameSite {
@@ -33,7 +34,7 @@ export interface TensorDeclaration {
 
 export interface Host {
   progress(): Progress;
-  observeLoop(place: Place, isUserCode: boolean): LoopObserver;
+  observeLoop(): LoopObserver;
   /** Something unknown, and not inert, was called. */
   unknownCall(callee: Unknown, args: Value[]): void;
   /** A name or attribute in the user's code held this value. */

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from typing import Any
 
-def unknown(reason: str, guess: Any = None, *, argument: str | None = None) -> Any:
+def unknown(reason: str, guess: Any = None, *, argument: str | None = None, model: str | None = None) -> Any:
     """A value that the source does not show. `guess` stands in where a size is needed; `argument` would supply it."""
 
 def inert(name: str) -> Any:
@@ -28,6 +28,12 @@ def declare_argument(flags: list[str]) -> Callable[[Any, bool], None]:
 
 def note_batch_size(size: int) -> None:
     """Records the batch size of a data loader that is being built."""
+
+def point_at(function: Any) -> bool:
+    """Places the caller's next notes at a function of the user's, and says whether a comment gives its input shapes."""
+
+def run_path(path: str, module: Any) -> Any:
+    """Runs a file of the user's as the body of `module`, and returns that or an unknown."""
 
 def argv() -> list[str]: ...
 def environ() -> dict[str, str]: ...

@@ -1,0 +1,113 @@
+// One interpretation of a script, from the request to the estimate.
+import { FRAMEWORK_NATIVES } from "../../frameworks";
+import { context, startContext } from "../../frameworks/framework";
+import { modelFacts } from "../../frameworks/layers";
+import { CachingAllocator } from "../../memory/caching-allocator";
+import { type Gpu, residentThreadsPerSm } from "../../memory/gpus";
+import { replay } from "../../memory/replay";
+import { assume, run } from "../../python";
+import { environmentVariables, startInterpreter, untilStopped } from "../../python/interpreter";
+import { startSession } from "../../tensor";
+import { findPackageRoots } from "../../workspace/environment";
+import type { Files } from "../../workspace/files";
+import { type Estimate, type EstimateRequest, SCHEMA_VERSION, type Status } from "../types";
+import { RunHost } from "./host";
+
+export interface Job {
+  request: EstimateRequest;
+  gpu: Gpu;
+  files: Files;
+  isCancelled?: () => boolean;
+}
+
+/** Sets up a run, lets `program` drive the interpreter, and sizes what happened. */
+export function interpret({ request, gpu, files, isCancelled }: Job, program: () => void): Estimate {
+  const { file: script, args, env, cwd, python, gpuCount, device, steps = Infinity } = request;
+  const host = new RunHost(steps);
+  const { log } = host;
+  const [major, minor] = gpu.computeCapability;
+  startContext({ gpu, gpuCount, device, log });
+  startSession({
+    log,
+    // The framework installs its own policy when it is imported.
+    policy: { castRules: new Map(), blasWorkspaceBytes: 0, blasLtWorkspaceBytes: 0 },
+    gpu: {
+      capability: major + minor / 10,
+      multiprocessors: gpu.smCount,
+      threadsPerMultiprocessor: residentThreadsPerSm(major, minor),
+    },
+    measureHost: device === "cpu",
+    assume,
+  });
+  const packageRoots = (): string[] => findPackageRoots(files, python, cwd);
+  const output = process.env.VRAMLENS_DEBUG ? (text: string) => process.stderr.write(text) : undefined;
+  startInterpreter({
+    files,
+    script,
+    args,
+    env,
+    cwd,
+    packageRoots,
+    natives: FRAMEWORK_NATIVES,
+    host,
+    isCancelled,
+    output,
+  });
+  const stopReason = untilStopped(program);
+  log.close(host.rootsAtStop ?? host.roots());
+  return summarise(request, gpu, host, stopReason);
+}
+
+function summarise(request: EstimateRequest, gpu: Gpu, host: RunHost, stopReason: string | undefined): Estimate {
+  const { framework } = context;
+  const allocator = framework?.chooseAllocator(environmentVariables());
+  const budgetBytes = Math.floor(Math.min(gpu.totalBytes - gpu.contextBytes, allocator?.limitBytes ?? Infinity));
+  const makeAllocator = allocator?.makeAllocator ?? ((limit: number) => new CachingAllocator(limit));
+  const report = replay(host.log, { makeAllocator, budgetBytes: request.device === "cpu" ? Infinity : budgetBytes });
+  const assumptions = [...run.notes.values()];
+  const hasSkipped = assumptions.some(({ kind }) => kind === "skipped");
+  const status: Status = !report.peak
+    ? "none"
+    : hasSkipped
+      ? "partial"
+      : assumptions.length > 0
+        ? "assumed"
+        : "complete";
+  const canTell =
+    request.device === "gpu" && (status === "complete" || status === "assumed" || report.outOfMemory !== null);
+  const { id, name, totalBytes, contextBytes, hasBfloat16 } = gpu;
+  return {
+    schemaVersion: SCHEMA_VERSION,
+    file: request.file,
+    status,
+    reason: status === "none" ? whyNothing(host, stopReason) : null,
+    framework: framework?.name ?? null,
+    gpu: { id, name, totalBytes, contextBytes, hasBfloat16 },
+    gpuCount: request.gpuCount,
+    budgetBytes,
+    fits: canTell ? report.outOfMemory === null : null,
+    isTentative: run.isTentative,
+    ...report,
+    growthBytesPerStep: host.growth.training || host.growth.other,
+    batch:
+      run.batchSizes.find(({ size }) => size === host.firstInput?.size) ?? run.batchSizes[0] ?? host.firstInput ?? null,
+    isModelOnly: false,
+    assumptions,
+    trainingLoops: [...host.trainingLoops],
+    models: modelFacts(report.modules),
+    arguments: run.arguments,
+    tensors: host.tensorFacts,
+    inputFiles: [...run.inputFiles],
+    syntaxErrors: run.syntaxErrors,
+  };
+}
+
+function whyNothing({ missingLibrary, log }: RunHost, stopReason: string | undefined): string {
+  const skipped = [...run.notes.values()].find(({ kind }) => kind === "skipped");
+  if (missingLibrary) return `Nothing could be sized: ${missingLibrary.reason}.`;
+  if (skipped) return `Nothing could be sized. Line ${skipped.line}: ${skipped.message}`;
+  if (stopReason) return `Nothing reaches the GPU. ${stopReason}`;
+  if (!context.framework) return "The script does not use PyTorch or Paddle.";
+  if (log.backwardCount > 0) return "The script trains on the CPU: it never moves its model or data to the GPU.";
+  return "The script never puts a model or a tensor on the GPU.";
+}
