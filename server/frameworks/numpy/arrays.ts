@@ -9,7 +9,7 @@ import { asShape, itemOf, scalarOf, tensorFromData, TensorValue, UnknownTensor, 
 const findArrayClass = (): PyClass => expect(getAttr(importModule("numpy._array"), "ndarray"), PyClass);
 const findScalarMaker = (): Value => getAttr(importModule("numpy._dtypes"), "scalar");
 
-export function isArray(value: Value): value is TensorValue {
+export function isArray(value: Value): boolean {
   return value instanceof TensorValue && value.cls.inherits(run.state(findArrayClass));
 }
 

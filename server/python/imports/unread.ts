@@ -4,13 +4,14 @@ function names(text: string): ReadonlySet<string> {
   return new Set(text.trim().split(/\s+/));
 }
 
-/** Logging, plotting, tracking and the shell: nothing in them can affect device memory. */
+/** Logging, plotting, tracking, clocks and the shell: nothing in them can affect device memory. */
 export const INERT_PACKAGES = names(`
   aim alive_progress atexit cProfile clearml codecarbon colorama coloredlogs colorlog comet_ml deprecated dvclive
   faulthandler fcntl gc getpass humanize icecream ipdb IPython locale logging loguru matplotlib mlflow mpl_toolkits neptune
   nvidia_smi nvtx pdb plotly pprint prettytable progress progressbar pstats psutil pylab pynvml resource rich seaborn
   sentry_sdk setproctitle shutil signal socket structlog subprocess swanlab tabulate tensorboard tensorboardX termcolor
   thop torchinfo torchsummary traceback tracemalloc trackio uuid visdom visualdl wandb warnings webbrowser
+  datetime dateutil pytz tempfile time
 `);
 
 /** Compiled or data-bound libraries, whose source tells nothing about sizes. */
@@ -23,7 +24,7 @@ export const OPAQUE_PACKAGES = names(`
 
 /** Importing one of these never fails, even if no model of it ships. */
 export const STANDARD_PACKAGES = names(`
-  array ast asyncio base64 binascii bz2 calendar cmath codecs concurrent contextvars ctypes decimal difflib dis distutils
+  array asyncio base64 binascii bz2 calendar cmath ctypes decimal difflib dis distutils
   email errno fileinput fractions ftplib getopt gettext gzip hashlib hmac html http imghdr keyword linecache lzma marshal
   mimetypes mmap optparse secrets select shelve shlex site sqlite3 ssl stat struct sysconfig tarfile timeit token tokenize
   unicodedata unittest urllib xml zipfile zlib zoneinfo

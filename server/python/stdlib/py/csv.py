@@ -38,7 +38,7 @@ class DictReader:
 
     def __init__(self, file: Any, fieldnames: Any = None, **options: Any) -> None:
         self._rows = reader(file, **options)
-        self.fieldnames = fieldnames or next(self._rows, [])
+        self.fieldnames: Any = fieldnames or next(self._rows, [])
 
     def _record(self, row: Any) -> Any:
         return row if is_unknown(row) else dict(zip(self.fieldnames, row, strict=False))

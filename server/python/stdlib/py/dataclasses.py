@@ -170,9 +170,10 @@ def dataclass(
         own = set(cls.__dict__)
         cls.__dataclass_fields__ = _collect_fields(cls, kw_only)
         entries = [entry for entry in cls.__dataclass_fields__.values() if entry._field_type != _FIELD_CLASSVAR]
-        cls.__match_args__ = tuple([entry.name for entry in entries if entry.init and not entry.kw_only])
+        positional = tuple([entry.name for entry in entries if entry.init and not entry.kw_only])
+        cls.__match_args__ = positional  # type: ignore[misc]
         if init and "__init__" not in own:
-            cls.__init__ = _make_init(cls, entries, cls.__match_args__, frozen)
+            cls.__init__ = _make_init(cls, entries, positional, frozen)
         if repr and "__repr__" not in own:
             cls.__repr__ = _repr
         if eq and "__eq__" not in own:
@@ -225,7 +226,7 @@ def replace(obj: Any, /, **changes: Any) -> Any:
 
 
 def make_dataclass(cls_name: str, fields: Any, *, bases: Any = (), namespace: Any = None, **options: Any) -> Any:
-    rows = [(row, object) if isinstance(row, str) else row for row in fields]
+    rows: list[Any] = [(row, object) if isinstance(row, str) else row for row in fields]
     body = {**(namespace or {}), **{row[0]: row[2] for row in rows if len(row) > 2}}
     body["__annotations__"] = {row[0]: row[1] for row in rows}
     return dataclass(type(cls_name, bases, body), **options)

@@ -57,7 +57,7 @@ class EnumMeta(type):
 
         if names is not None:
             listed = names.replace(",", " ").split() if isinstance(names, str) else names
-            pairs = (
+            pairs: Any = (
                 listed.items() if isinstance(listed, dict) else [(n, auto()) if type(n) is str else n for n in listed]
             )
             return EnumMeta(value, (cls,), dict(pairs))

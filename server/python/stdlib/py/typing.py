@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import collections
-import collections.abc as _abc
 import sys
 from abc import ABCMeta
-from types import GenericAlias, NoneType, UnionType, _Hint  # type: ignore[attr-defined]
+from types import GenericAlias, NoneType, UnionType
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -14,6 +12,20 @@ if TYPE_CHECKING:
 
 
 Any: type = type("Any", (), {})
+
+
+class _Hint:
+    __origin__: _Dynamic = None
+    __args__: tuple[_Dynamic, ...] = ()
+
+    def __or__(self, other: object) -> _Dynamic:
+        return Union[self, other]
+
+    def __ror__(self, other: object) -> _Dynamic:
+        return Union[other, self]
+
+    def __getitem__(self, arguments: _Dynamic) -> _Dynamic:
+        return self
 
 
 class _Form(_Hint):
@@ -39,82 +51,66 @@ class _Form(_Hint):
         return f"typing.{self._name}"
 
 
-class _Union(UnionType):  # type: ignore[misc]
-    """`Union[...]`, which unlike `a | b` has an origin."""
+class _Union(_Hint):
+    def __init__(self, members: list[_Dynamic]) -> None:
+        self.__origin__, self.__args__ = Union, tuple(members)
 
-    __origin__ = property(lambda self: Union)
+    def __instancecheck__(self, instance: object) -> bool:
+        return isinstance(instance, self.__args__)
+
+    def __eq__(self, other: _Dynamic) -> bool:
+        is_union = isinstance(other, (_Union, UnionType)) and len(other.__args__) == len(self.__args__)
+        return is_union and all(member in other.__args__ for member in self.__args__)
+
+    def __hash__(self) -> int:
+        return len(self.__args__)
 
 
 class _UnionForm(_Form):
     def __getitem__(self, arguments: _Dynamic) -> _Dynamic:
-        members = arguments if isinstance(arguments, tuple) else (arguments,)
-        union = _Union((*members, None) if self is Optional else members)  # type: ignore[call-arg]
-        return union.__args__[0] if len(union.__args__) == 1 else union
+        written = arguments if isinstance(arguments, tuple) else (arguments,)
+        members: list[_Dynamic] = []
+        for part in (*written, None) if self is Optional else written:
+            for member in part.__args__ if type(part) in (_Union, UnionType) else (NoneType if part is None else part,):
+                if not any(member is seen for seen in members):
+                    members.append(member)
+        return members[0] if len(members) == 1 else _Union(members)
 
 
-Union = _UnionForm("Union")
-Optional = _UnionForm("Optional")
+Union: _UnionForm = _UnionForm("Union")
+Optional: _UnionForm = _UnionForm("Optional")
 Annotated = _Form("Annotated")
-ClassVar = _Form("ClassVar")
-Concatenate = _Form("Concatenate")
-Final = _Form("Final")
-Literal = _Form("Literal")
-LiteralString = _Form("LiteralString")
-Never = _Form("Never")
-NoReturn = _Form("NoReturn")
-NotRequired = _Form("NotRequired")
-ReadOnly = _Form("ReadOnly")
-Required = _Form("Required")
-Self = _Form("Self")
-TypeAlias = _Form("TypeAlias")
-TypeGuard = _Form("TypeGuard")
-TypeIs = _Form("TypeIs")
-Unpack = _Form("Unpack")
-IO = _Form("IO")
-TextIO = _Form("TextIO")
-BinaryIO = _Form("BinaryIO")
-AnyStr = _Form("AnyStr")
-Pattern = _Form("Pattern")
-Match = _Form("Match")
-ContextManager = _Form("ContextManager")
-SupportsInt = _Form("SupportsInt")
-SupportsFloat = _Form("SupportsFloat")
-SupportsIndex = _Form("SupportsIndex")
 Text = str
-List = _Form("List", list)
-Dict = _Form("Dict", dict)
-Tuple = _Form("Tuple", tuple)
-Set = _Form("Set", set)
-FrozenSet = _Form("FrozenSet", frozenset)
-Type = _Form("Type", type)
-DefaultDict = _Form("DefaultDict", collections.defaultdict)
-Deque = _Form("Deque", collections.deque)
-OrderedDict = _Form("OrderedDict", collections.OrderedDict)
-Counter = _Form("Counter", collections.Counter)
-ChainMap = _Form("ChainMap", collections.ChainMap)
-AbstractSet = _abc.Set
-AsyncGenerator = _abc.AsyncGenerator
-AsyncIterable = _abc.AsyncIterable
-AsyncIterator = _abc.AsyncIterator
-Awaitable = _abc.Awaitable
-Callable = _abc.Callable
-Collection = _abc.Collection
-Container = _abc.Container
-Coroutine = _abc.Coroutine
-Generator = _abc.Generator
-Hashable = _abc.Hashable
-ItemsView = _abc.ItemsView
-Iterable = _abc.Iterable
-Iterator = _abc.Iterator
-KeysView = _abc.KeysView
-Mapping = _abc.Mapping
-MutableMapping = _abc.MutableMapping
-MutableSequence = _abc.MutableSequence
-MutableSet = _abc.MutableSet
-Reversible = _abc.Reversible
-Sequence = _abc.Sequence
-Sized = _abc.Sized
-ValuesView = _abc.ValuesView
+
+# Every model imports this module, so the many names that few programs evaluate are made on first use.
+_SPECIAL = """
+    ClassVar Concatenate Final Literal LiteralString Never NoReturn NotRequired ReadOnly Required Self
+    TypeAlias TypeGuard TypeIs Unpack IO TextIO BinaryIO AnyStr Pattern Match ContextManager SupportsInt
+    SupportsFloat SupportsIndex
+""".split()
+_ABSTRACT = """
+    AsyncGenerator AsyncIterable AsyncIterator Awaitable Callable Collection Container Coroutine Generator
+    Hashable ItemsView Iterable Iterator KeysView Mapping MutableMapping MutableSequence MutableSet Reversible
+    Sequence Sized ValuesView AbstractSet
+""".split()
+_BUILT_IN = {"List": list, "Dict": dict, "Tuple": tuple, "Set": set, "FrozenSet": frozenset, "Type": type}
+_COLLECTIONS = {"DefaultDict": "defaultdict", "Deque": "deque", "OrderedDict": "OrderedDict", "Counter": "Counter"}
+
+
+def _make(name: str) -> object:
+    if name in _SPECIAL or name in _BUILT_IN:
+        return _Form(name, _BUILT_IN.get(name))
+    if name not in _ABSTRACT and name not in _COLLECTIONS:
+        raise AttributeError(name)
+    import collections.abc
+
+    if name in _COLLECTIONS:
+        return _Form(name, getattr(collections, _COLLECTIONS[name]))
+    return getattr(collections.abc, name.removeprefix("Abstract"))
+
+
+def __getattr__(name: str) -> object:
+    return globals().setdefault(name, _make(name))
 
 
 class TypeVar(_Hint):
@@ -137,17 +133,16 @@ class NewType(TypeVar):
         return value
 
 
-class _Parameterised(GenericAlias):
+class _GenericBase(_Hint):
     def __mro_entries__(self, bases: tuple[_Dynamic, ...]) -> tuple[_Dynamic, ...]:
         # `Generic[T]` adds nothing that a generic base lacks, and ahead of one it would break the method order.
         others = [getattr(base, "__origin__", base) for base in bases if base is not self]
-        redundant = self.__origin__ is Generic and any(Generic in getattr(base, "__mro__", ()) for base in others)
-        return () if redundant else (self.__origin__,)
+        return () if any(type(base) is type and issubclass(base, Generic) for base in others) else (Generic,)
 
 
 class Generic:
     def __class_getitem__(cls, arguments: _Dynamic) -> _Dynamic:
-        return _Parameterised(cls, arguments)
+        return _GenericBase() if cls is Generic else GenericAlias(cls, arguments)
 
 
 class Protocol(Generic, metaclass=ABCMeta):
@@ -164,12 +159,16 @@ class _NamedTupleMeta(type):
     def __new__(mcs, name: str, bases: tuple[type, ...], namespace: dict[str, _Dynamic]) -> _Dynamic:
         if not bases:
             return super().__new__(mcs, name, bases, namespace)
+        import collections
+
         hints = super().__new__(mcs, name, (), namespace).__annotations__
         base = collections.namedtuple(name, list(hints), defaults=[namespace[key] for key in hints if key in namespace])  # type: ignore[misc]
         methods = {key: value for key, value in namespace.items() if key not in hints}
         return type(name, (base,), {**methods, "__annotations__": hints})
 
     def __call__(cls, name: str, fields: _Dynamic) -> _Dynamic:
+        import collections
+
         return collections.namedtuple(name, [field[0] for field in fields])
 
 
@@ -219,11 +218,11 @@ def dataclass_transform(**options: object) -> object:
 def get_origin(hint: _Dynamic) -> _Dynamic:
     if type(hint) is UnionType:
         return UnionType
-    return hint.__origin__ if isinstance(hint, _Hint) else None
+    return hint.__origin__ if type(hint) in (GenericAlias, _Union, _Form) else None
 
 
 def get_args(hint: _Dynamic) -> tuple[_Dynamic, ...]:
-    return hint.__args__ if isinstance(hint, _Hint) else ()
+    return hint.__args__ if type(hint) in (GenericAlias, UnionType, _Union) else ()
 
 
 def get_type_hints(
@@ -239,3 +238,7 @@ def get_type_hints(
                 hint = hint.__args__[0]
             hints[name] = NoneType if hint is None else hint
     return hints
+
+
+__all__ = [name for name in [*globals(), *_SPECIAL, *_ABSTRACT, *_BUILT_IN, *_COLLECTIONS] if name[0].isupper()]
+__all__ += ["cast", "final", "get_args", "get_origin", "get_type_hints", "overload", "runtime_checkable"]

@@ -140,7 +140,7 @@ def to_container(node: Any, resolve: bool, objects: bool = False) -> Any:
     if is_unknown(node) or not isinstance(node, Container):
         return node
     keys = node._content if isinstance(node, DictConfig) else range(len(node))
-    plain = {}
+    plain: dict[Any, Any] = {}
     for key in keys:
         raw = node._content[key]
         plain[key] = to_container(node._read(key) if resolve and not is_missing(raw) else raw, resolve, objects)

@@ -32,7 +32,8 @@ class CfgNode(EasyDict):
                 old.merge_from_other_cfg(value)
             else:
                 value = _decode(value)
-                self[key] = type(old)(value) if {type(old), type(value)} == {list, tuple} else value
+                kind: Any = type(old)
+                self[key] = kind(value) if kind in (list, tuple) and type(value) in (list, tuple) else value
 
     def merge_from_file(self, cfg_filename: Any) -> None:
         self.merge_from_other_cfg(yaml.safe_load(open(cfg_filename)))

@@ -62,7 +62,7 @@ class SafeLoader:
             return tuple(value)
         if tag not in self._constructors:
             return unknown(f"the YAML tag {tag} is not understood")
-        kind = {dict: MappingNode, list: SequenceNode}.get(type(value), ScalarNode)
+        kind = MappingNode if type(value) is dict else SequenceNode if type(value) is list else ScalarNode
         return self._constructors[tag](self, kind(tag, value))
 
     def _documents(self) -> Any:

@@ -8,15 +8,16 @@ from typing import Any
 
 
 def _defines(candidate: type, *names: str) -> Any:
-    return all(getattr(candidate, name, None) is not None for name in names) or NotImplemented
+    # `getattr` would also find the methods of the metaclass.
+    return all(any(name in base.__dict__ for base in candidate.__mro__) for name in names) or NotImplemented
 
 
 def _requires(*names: str) -> Any:
     return classmethod(lambda cls, candidate: _defines(candidate, *names))
 
 
-_CONTAINERS = (list, tuple, str, bytes, dict, set, frozenset, range)
-_VIEWS = (type({}.keys()), type({}.values()), type({}.items()))
+_CONTAINERS: tuple[type, ...] = (list, tuple, str, bytes, dict, set, frozenset, range)
+_VIEW: type = type({}.keys())
 
 
 class _Protocol(metaclass=ABCMeta):
@@ -46,7 +47,7 @@ class Container(_Protocol):
 
 class Iterable(_Protocol):
     __subclasshook__ = _requires("__iter__")
-    _virtual_subclasses = _CONTAINERS + _VIEWS
+    _virtual_subclasses = (*_CONTAINERS, _VIEW)
 
 
 class Iterator(Iterable):
@@ -90,19 +91,19 @@ class AsyncGenerator(AsyncIterator):
 
 
 class KeysView(Collection):
-    _virtual_subclasses = (_VIEWS[0],)
+    _virtual_subclasses = (_VIEW,)
 
 
 class ValuesView(Collection):
-    _virtual_subclasses = (_VIEWS[1],)
+    _virtual_subclasses = (_VIEW,)
 
 
 class ItemsView(Collection):
-    _virtual_subclasses = (_VIEWS[2],)
+    _virtual_subclasses = (_VIEW,)
 
 
 class Set(Collection):
-    _virtual_subclasses = (set, frozenset, _VIEWS[0])
+    _virtual_subclasses = (set, frozenset)
 
 
 class MutableSet(Set):

@@ -19,7 +19,7 @@ class SourceFileLoader:
         self.name, self.path = fullname, path
 
     def exec_module(self, module: Any) -> None:
-        vars(module).update(vars(run_path(self.path, self.name)))
+        run_path(self.path, module)
 
     def load_module(self, name: str | None = None) -> Any:
         module = sys.modules[self.name] = ModuleType(self.name)

@@ -49,7 +49,7 @@ class JSONEncoder:
     ) -> None:
         self.indent = " " * indent if isinstance(indent, int) else indent
         self.sort_keys, self.ensure_ascii = sort_keys, ensure_ascii
-        self.item_separator, self.key_separator = separators or (", " if indent is None else ",", ": ")
+        self._separators: Any = separators or (", " if indent is None else ",", ": ")
         if default:
             self.__dict__["default"] = default
 
@@ -57,9 +57,7 @@ class JSONEncoder:
         raise TypeError(f"Object of type {type(o).__name__} is not JSON serializable")
 
     def encode(self, o: Any) -> Any:
-        return dump_json(
-            o, self.default, self.indent, self.item_separator, self.key_separator, self.sort_keys, self.ensure_ascii
-        )
+        return dump_json(o, self.default, self.indent, *self._separators, self.sort_keys, self.ensure_ascii)
 
 
 def dumps(obj: Any, *, cls: Any = None, **options: Any) -> Any:

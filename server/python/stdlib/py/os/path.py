@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from _vramlens import cwd, environ, is_unknown, path_kind, unknown
+from _vramlens import cwd, environ, is_unknown, path_kind
 
 sep = "/" if cwd().startswith("/") else "\\"
 made_folders: set[str] = set()
@@ -137,8 +137,7 @@ def _is(path: Any, *kinds: str) -> Any:
     if is_unknown(path) or not path:
         return path if is_unknown(path) else False
     kind = path_kind(path) or ("folder" if abspath(path) in made_folders else None)
-    # Data may be present only where the script runs, so a check for it must not end the estimate.
-    return kind in kinds if kind else unknown(f"{path} is not here", False)
+    return kind in kinds
 
 
 def exists(path: Any) -> Any:
