@@ -5,7 +5,7 @@ import { machineNatives } from "./machine-natives";
 import { stepNatives } from "./step-natives";
 import type { ChildTable } from "./tree";
 
-export { modelFacts } from "./facts";
+export { type ModelFact, modelFacts } from "./facts";
 export { scriptMemoryFraction } from "./machine-natives";
 export { parametersOf, userLayers } from "./tree";
 
