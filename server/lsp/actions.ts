@@ -37,8 +37,8 @@ export class Actions {
     const isEstimated = coverage && !coverage.snapshot.isStale;
     const place = isEstimated ? { file: view.path, line: first } : undefined;
     if (!place && findings.length === 0) return [];
-    const { request, run } = await this.session.configurationFor(view.path);
-    const offers = await this.session.estimator.run("offers", { request, place, findings }, signal, true);
+    const { request, run, checkOptions: options } = await this.session.configurationFor(view.path);
+    const offers = await this.session.estimator.run("offers", { request, options, place, findings }, signal, true);
 
     const actions = findings.flatMap((finding, index) => {
       const diagnostics = [toDiagnostic(view, finding).diagnostic];
@@ -69,9 +69,9 @@ export class Actions {
 
   async fit(path: string, batchSource: string | undefined, cancelled: AbortSignal): Promise<PreparedFit> {
     const { open, estimator } = this.session;
-    const { request, run } = await this.session.configurationFor(path);
+    const { request, run, checkOptions: options } = await this.session.configurationFor(path);
     const before = open.all();
-    const fit = await estimator.run("fit", { request, options: { batchSource } }, cancelled, true);
+    const fit = await estimator.run("fit", { request, options, batchSource }, cancelled, true);
     const edited = new Set(fit.plans.flatMap((plan) => plan.files.map(({ file }) => file)));
     if (before.some((view) => edited.has(view.path) && open.get(view.path)?.text !== view.text)) {
       throw new InputError("The code changed while the plans were being made. Try again.");
@@ -84,10 +84,12 @@ export class Actions {
     return { ...fit, plans, run };
   }
 
+  /** A save can follow an edit at once, so this checks afresh, and does not wait behind an estimate. */
   private async fixAll(results: FileResults, signal: AbortSignal): Promise<CodeAction[]> {
     const { view, configuration } = results;
     if (!configuration) return [];
-    const { files } = await this.session.fixAll(results, configuration, signal);
+    const { request, checkOptions: options } = configuration;
+    const { files } = await this.session.checker.run("fixAll", { request, options }, signal);
     if (files.length === 0 || results.view !== view) return [];
     return [{ title: "Apply VRAM Lens's safe fixes", kind: FIX_ALL, edit: workspaceEditOf(this.session.open, files) }];
   }

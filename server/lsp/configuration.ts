@@ -2,6 +2,7 @@
 import { dirname, isAbsolute, resolve, sep } from "node:path";
 import { pathToFileURL } from "node:url";
 import type { Connection } from "vscode-languageserver";
+import type { CheckOptions } from "../analysis/check";
 import type { EstimateRequest } from "../analysis/types";
 import type { Files } from "../workspace/files";
 import { findLaunchEntry } from "../workspace/launch";
@@ -11,10 +12,9 @@ import { loadSettings, readLayer, type Settings } from "../workspace/settings";
 import { type EditorOptions, type Run, SETTINGS_SECTION } from "./protocol";
 
 export interface FileConfiguration {
-  /** The workspace folder, or the file's own when it is outside them all. */
-  folder: string;
   settings: Settings;
-  options: EditorOptions;
+  display: Pick<EditorOptions, "codeLens" | "inlayHints">;
+  checkOptions: CheckOptions;
   request: EstimateRequest;
   run: Run;
 }
@@ -35,6 +35,7 @@ export class Configuration {
     this.answers.clear();
   }
 
+  /** The workspace folder, or the file's own when it is outside them all. */
   folderOf(path: string): string {
     const containing = this.folders.filter((folder) => path.startsWith(folder + sep));
     return containing.sort((a, b) => b.length - a.length)[0] ?? dirname(path);
@@ -48,8 +49,13 @@ export class Configuration {
     const settings = loadSettings(files, path, layer);
     settings.gpu ??= detected?.gpu;
     settings.python = isRestricted ? layer.python : (settings.python ?? detected?.python);
-    const options = { codeLens, inlayHints };
-    return { folder, settings, options, ...planRun(files, path, folder, settings, profile) };
+    const checkOptions = { root: folder, levels: settings.rules, thresholdBytes: settings.minFindingBytes };
+    return {
+      settings,
+      display: { codeLens, inlayHints },
+      checkOptions,
+      ...planRun(files, path, folder, settings, profile),
+    };
   }
 
   private async clientSettings(path: string): Promise<ClientSettings> {

@@ -19,6 +19,11 @@ export interface EstimatedRun {
   estimate: Estimate;
 }
 
+interface FixInput {
+  request: EstimateRequest;
+  options: CheckOptions;
+}
+
 /** Fixes and plans estimate many variants of a script. Each begins by looking at the script, so it can stop there. */
 function stoppable({ files, isCancelled }: JobContext, { file }: EstimateRequest): Files {
   const stopIfCancelled = (path: string): string => {
@@ -47,20 +52,20 @@ export const JOBS = {
     return checkFile(files, path, options, sizing);
   },
 
-  offers(input: { request: EstimateRequest; place: Place | undefined; findings: Finding[] }, context: JobContext) {
-    const { request, place, findings } = input;
+  offers(input: FixInput & { place: Place | undefined; findings: Finding[] }, context: JobContext) {
+    const { request, options, place, findings } = input;
     const files = stoppable(context, request);
     return {
-      remedies: findings.map((finding) => offersFor(request, files, finding)),
-      optimisations: place ? offersAt(request, files, place) : [],
+      remedies: findings.map((finding) => offersFor(request, files, finding, options)),
+      optimisations: place ? offersAt(request, files, place, options) : [],
     };
   },
 
-  fixAll({ request, findings }: { request: EstimateRequest; findings: Finding[] }, context: JobContext) {
-    return safeChange(request, stoppable(context, request), findings);
+  fixAll({ request, options }: FixInput, { files }: JobContext) {
+    return safeChange(request, files, checkFile(files, request.file, options), options);
   },
 
-  fit({ request, options }: { request: EstimateRequest; options: FitOptions }, context: JobContext) {
-    return fit(request, stoppable(context, request), options);
+  fit({ request, options, batchSource }: FixInput & FitOptions, context: JobContext) {
+    return fit(request, stoppable(context, request), { ...options, batchSource });
   },
 };

@@ -116,7 +116,7 @@ export function serve(): void {
 
   const coverageOf = (uri: string, option?: "codeLens" | "inlayHints") => {
     const results = session.showing(uri);
-    const isOn = results?.view.isPython && (!option || results.configuration?.options[option] !== false);
+    const isOn = results?.view.isPython && (!option || results.configuration?.display[option] !== false);
     return isOn ? session.coverageOf(results) : undefined;
   };
 

@@ -2,9 +2,8 @@
 import { basename } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
-import { type CheckOptions, isExcluded } from "../analysis/check";
+import { isExcluded } from "../analysis/check";
 import { type Estimate, InputError, type Status } from "../analysis/types";
-import type { Change } from "../fixes/types";
 import type { Place } from "../memory/log";
 import { isConfigText } from "../rules/allocator/text";
 import { diskFiles, MAX_TEXT_BYTES, UnreadableFile } from "../workspace/files";
@@ -30,7 +29,7 @@ export interface SessionListener {
 
 export class Session {
   /** Rules have a worker of their own, so that they never wait behind an estimate. */
-  private readonly checker: JobQueue;
+  readonly checker: JobQueue;
   readonly estimator: JobQueue;
   private readonly results = new Map<string, FileResults>();
   private listingsVersion = 0;
@@ -76,16 +75,6 @@ export class Session {
     const snapshot = results && this.coverageOf(results)?.snapshot;
     const view = this.open.viewOf(place.file);
     return view.rangeOfLine((snapshot && new Coverage(view, snapshot).lineMap.forward(place.line)) ?? place.line);
-  }
-
-  /** A save can follow an edit at once, so this neither trusts the kept findings nor waits behind an estimate. */
-  async fixAll({ view }: FileResults, configuration: FileConfiguration, signal: AbortSignal): Promise<Change> {
-    const findings = await this.checker.run(
-      "check",
-      { path: view.path, options: checkOptionsOf(configuration) },
-      signal,
-    );
-    return this.checker.run("fixAll", { request: configuration.request, findings }, signal);
   }
 
   documentChanged(path: string, previous: FileView | undefined): void {
@@ -186,7 +175,7 @@ export class Session {
     const { view } = results;
     const configuration = await this.configure(view, signal);
     signal.throwIfAborted();
-    const input = configuration && { path: view.path, options: checkOptionsOf(configuration) };
+    const input = configuration && { path: view.path, options: configuration.checkOptions };
     this.setQuick(results, view, input ? await this.checker.run("check", input, signal) : []);
   }
 
@@ -245,7 +234,7 @@ export class Session {
   private async size(results: FileResults, { request, estimate }: Snapshot, signal: AbortSignal): Promise<void> {
     const { view, configuration } = results;
     if (!configuration || !view.isPython || estimate.status === "none") return;
-    const input = { path: view.path, options: checkOptionsOf(configuration), run: { request, estimate } };
+    const input = { path: view.path, options: configuration.checkOptions, run: { request, estimate } };
     results.sized = { view, findings: await this.estimator.run("check", input, signal) };
     this.listener.onFindings(results);
   }
@@ -262,8 +251,4 @@ function differsFromDisk(view: FileView | undefined): boolean {
   } catch {
     return true;
   }
-}
-
-function checkOptionsOf({ folder, settings }: FileConfiguration): CheckOptions {
-  return { root: folder, levels: settings.rules, thresholdBytes: settings.minFindingBytes };
 }

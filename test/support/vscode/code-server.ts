@@ -105,7 +105,7 @@ export async function startVsCode({ settings, isRestricted, env: extraEnv, viewp
       ];
       await page.goto(urlOf(folder, payload));
       // An extension host that fails to start never reports.
-      const timer = setTimeout(finish, 240_000, -1);
+      const timer = setTimeout(() => finish(-1), 240_000);
       const exitCode = await finished;
       clearTimeout(timer);
       await page.close();

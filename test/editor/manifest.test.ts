@@ -1,0 +1,18 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import manifest from "../../package.json";
+import { root } from "../../scripts/tools.mjs";
+import { RULE_NAMES } from "../../server/rules/finding";
+
+const { properties } = manifest.contributes.configuration;
+
+test("the rules setting lists every rule", () => {
+  expect(properties["vramlens.rules"].propertyNames.enum).toEqual(RULE_NAMES);
+});
+
+test("the manual covers the editor's settings", () => {
+  const manual = readFileSync(join(root, "docs/usage.md"), "utf8");
+  for (const name of Object.keys(properties).filter((each) => each.split(".").length === 2))
+    expect(manual).toContain(name);
+});
