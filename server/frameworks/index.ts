@@ -1,4 +1,6 @@
 // Every native module of the framework and library models.
 import type { NativeModules } from "../python";
+import { NUMPY_NATIVES } from "./numpy";
+import { TORCH_NATIVES } from "./torch";
 
-export const FRAMEWORK_NATIVES: NativeModules = {};
+export const FRAMEWORK_NATIVES: NativeModules = { ...TORCH_NATIVES, ...NUMPY_NATIVES };

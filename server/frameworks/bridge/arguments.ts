@@ -3,7 +3,7 @@ import { asIndex, asNumber, classOf, isTruthy, numberOf, PyFloat, PyRange, PySeq
 import { toArray, types, unbox, Unknown, type Value } from "../../python";
 import type { Shape, Tensor } from "../../tensor";
 import { Literal, type Operand, type Scalar } from "../../tensor/operand";
-import { TensorValue, unwrapArray } from "./value";
+import { TensorValue, unwrap } from "./value";
 
 /** Thrown where a tensor is needed and an unknown is found. `operator` turns it into an unknown result. */
 export class UnknownTensor {
@@ -17,7 +17,7 @@ export function isMissing(value: Value | undefined): value is null | undefined {
 export function asTensor(value: Value): Tensor {
   if (value instanceof TensorValue) return value.tensor;
   if (value instanceof Unknown) throw new UnknownTensor(value);
-  return unwrapArray(value) ?? raise("TypeError", `expected a tensor, not ${classOf(value ?? null).name}`);
+  return raise("TypeError", `expected a tensor, not ${classOf(value ?? null).name}`);
 }
 
 export function asTensors(value: Value): Tensor[] {
@@ -38,7 +38,7 @@ export function scalarOf(value: Value): Scalar | undefined {
 }
 
 export function operandOf(value: Value): Operand | undefined {
-  return unwrapArray(value) ?? scalarOf(value);
+  return unwrap(value) ?? scalarOf(value);
 }
 
 export function asOperand(value: Value): Operand {
@@ -52,7 +52,7 @@ function optional<Kind>(convert: (value: Value) => Kind): (value: Value | undefi
 /** One integer or a sequence of them. Also takes the `*sizes` of `view(2, 3)` and of `view((2, 3))`. */
 export function asShape(value: Value): Shape {
   if (value instanceof Unknown && value.guess === undefined) throw new UnknownTensor(value);
-  if (value instanceof PyRange || (unwrapArray(value)?.rank ?? 0) > 0) {
+  if (value instanceof PyRange || (unwrap(value)?.rank ?? 0) > 0) {
     return toArray(value).map(asIndex);
   }
   if (!(value instanceof PySequence)) return [asIndex(value)];

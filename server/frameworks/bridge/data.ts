@@ -6,10 +6,10 @@ import { scalarType, scalarValue, type Scalar } from "../../tensor/operand";
 import { arange, fromValues } from "../../tensor/ops/creation";
 import { asSample, sampleOf, valuesOf, type Values } from "../../tensor/values";
 import { scalarOf, UnknownTensor } from "./arguments";
-import { TensorValue, unwrapArray } from "./value";
+import { TensorValue, unwrap } from "./value";
 
 function shapeOfData(data: Value): number[] {
-  const array = unwrapArray(data);
+  const array = unwrap(data);
   if (array) return [...array.shape];
   if (data instanceof PyRange) return [data.length];
   if (!(data instanceof PySequence)) return [];
@@ -28,7 +28,7 @@ export function tensorFromData(data: Value, dtype: DType | undefined, device: De
   const collect = (item: Value): void => {
     run.spend();
     if (item instanceof PySequence || item instanceof PyRange) return toArray(item).forEach(collect);
-    const array = unwrapArray(item);
+    const array = unwrap(item);
     if (array) {
       inferred = promoteTypes(inferred ?? bool, array.dtype);
       isSample ||= array.storage.content?.isSample === true;

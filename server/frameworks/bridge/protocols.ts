@@ -13,7 +13,7 @@ import { select, unbind } from "../../tensor/ops/views";
 import { asOperand, asTensor, operandOf } from "./arguments";
 import { itemOf, tensorFromData } from "./data";
 import { addMethods, guarded, operators } from "./operators";
-import { TensorValue, unwrapArray, wrap } from "./value";
+import { TensorValue, unwrap, wrap } from "./value";
 
 /** A bound's number, or the number that it could be. */
 function sampleBound(bound: Value): number | undefined {
@@ -41,7 +41,7 @@ function sliceOf({ start, stop, step }: PySlice): Slice {
 function subscriptOf(item: Value): Subscript {
   if (item === null || typeof item === "number") return item;
   if (item instanceof PySlice) return sliceOf(item);
-  const array = unwrapArray(item);
+  const array = unwrap(item);
   if (array) return array;
   if (item === ELLIPSIS) return "...";
   if (typeof item === "boolean") return zeros([], bool, HOST);

@@ -34,11 +34,6 @@ export function unwrap(value: Value | undefined): Tensor | undefined {
   return value instanceof TensorValue ? value.tensor : undefined;
 }
 
-/** A tensor, or the one behind another library's array, which keeps it in `_tensor`. */
-export function unwrapArray(value: Value | undefined): Tensor | undefined {
-  return unwrap(value) ?? (value instanceof PyObject ? unwrap(value.attrs?.get("_tensor")) : undefined);
-}
-
 /** What an operator may return: arrays become tuples, and undefined becomes None. */
 export type Result = Value | Tensor | undefined | void | readonly Result[];
 

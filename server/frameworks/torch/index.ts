@@ -1,7 +1,14 @@
 // PyTorch's native modules.
 import type { NativeModules } from "../../python";
-import { torchCore } from "./core";
+import { context } from "../framework";
+import { runtimeModule } from "../layers";
+import { chooseAllocator } from "./allocator";
+import { declareTensor, torchCore } from "./core";
 
-export { declareTensor } from "./core";
-
-export const torchNatives: NativeModules = { "torch._C": torchCore };
+export const TORCH_NATIVES: NativeModules = {
+  "torch._C": () => {
+    context.framework = { name: "torch", declareTensor, chooseAllocator };
+    return torchCore();
+  },
+  "torch._runtime": () => runtimeModule("_modules"),
+};

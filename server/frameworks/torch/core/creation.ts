@@ -1,5 +1,5 @@
 // torch's factory functions, and the Tensor methods that make a tensor like their own.
-import { asIndex, asNumber, isTruthy, PyFloat, PySequence, PyTuple, type Value } from "../../../python";
+import { asIndex, asNumber, classOf, isTruthy, PyFloat, PySequence, PyTuple, type Value } from "../../../python";
 import { alias, empty, int64, preservedStrides, session, stridesFor, Storage, Tensor } from "../../../tensor";
 import type { Device, DType, Shape } from "../../../tensor";
 import { scalarType, scalarValue, type Scalar } from "../../../tensor/operand";
@@ -7,9 +7,9 @@ import { detach, to } from "../../../tensor/ops/copy";
 import { arange, eye, linspace, randint, randperm, triangleIndices } from "../../../tensor/ops/creation";
 import { asSample, fillValues } from "../../../tensor/values";
 import { asScalar, asShape, asTensor, optionalIndex, optionalNumber } from "../../bridge";
-import { tensorFromData, unwrap, unwrapArray, type Operator } from "../../bridge";
+import { tensorFromData, unwrap, type Operator } from "../../bridge";
 import { torchOperators } from "./dialect";
-import { deviceOf, dtypeOf, formatOf, sizeClass } from "./types";
+import { deviceOf, dtypeOf, formatOf, sizeClass, tensorBase } from "./types";
 
 const OPTIONS = "dtype?, device?, requires_grad?, memory_format?";
 
@@ -48,7 +48,7 @@ function filledLike(input: Value, value: Scalar | undefined, options: Value[]): 
 }
 
 function copyOf(data: Value, options: Value[], like?: Tensor): Tensor {
-  const source = unwrapArray(data);
+  const source = unwrap(data);
   const dtype = dtypeOf(options[0]) ?? like?.dtype;
   const make = (_: DType, device: Device): Tensor =>
     source ? to(detach(source), { dtype, device, copy: true }) : tensorFromData(data, dtype, device);
@@ -58,7 +58,7 @@ function copyOf(data: Value, options: Value[], like?: Tensor): Tensor {
 /** The old constructors, such as `torch.FloatTensor`, which take either sizes or data. */
 export function legacyTensor(args: Value[], dtype: DType, device: Device): Tensor {
   const [first] = args;
-  const source = unwrapArray(first);
+  const source = unwrap(first);
   if (source && source.rank > 0) return to(alias(source), { dtype, device });
   if (first instanceof PySequence && first.cls !== sizeClass) return tensorFromData(first, dtype, device);
   return empty(args.length > 0 ? asShape(new PyTuple(args)) : [0], dtype, device);
@@ -67,9 +67,9 @@ export function legacyTensor(args: Value[], dtype: DType, device: Device): Tenso
 const functions: Record<string, Operator> = {
   [`tensor|scalar_tensor(data, ${OPTIONS})`]: (data, ...options) => copyOf(data, options),
   "as_tensor|asarray(data|obj, dtype?, device?)": (data, dtype, device) => {
-    const source = unwrapArray(data);
+    const source = unwrap(data);
     if (!source) return copyOf(data, [dtype, device]);
-    const own = unwrap(data) ? source : alias(source);
+    const own = classOf(data).inherits(tensorBase) ? source : alias(source);
     return to(own, { dtype: dtypeOf(dtype), device: deviceOf(device) });
   },
   "from_numpy(array)": (array) => alias(asTensor(array)),
@@ -87,7 +87,7 @@ const functions: Record<string, Operator> = {
     const given = (bounds as PyTuple).items;
     const [first, last] = end !== undefined || given.length > 1 ? [given[0] ?? start, given[1] ?? end] : [0, given[0]];
     const points = [first ?? 0, last, given[2] ?? step ?? 1];
-    const isFloat = points.some((point) => point instanceof PyFloat || unwrapArray(point)?.dtype.kind === "float");
+    const isFloat = points.some((point) => point instanceof PyFloat || unwrap(point)?.dtype.kind === "float");
     const [from, until, by] = points.map(asNumber);
     return create(options, isFloat ? session.defaultDtype : int64, (dtype, device) =>
       arange(from, until, by, dtype, device),

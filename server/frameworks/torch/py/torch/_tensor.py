@@ -80,10 +80,7 @@ class Tensor(_C.TensorBase):
         return _vramlens.import_module("torch._legacy").convert(self, dtype)
 
     def numpy(self, force: bool = False) -> Any:
-        return _vramlens.import_module("numpy").ndarray._wrap(self.detach().cpu())
-
-    def __array__(self, dtype: Any = None, copy: Any = None) -> Any:
-        return self.numpy()
+        return _vramlens.import_module("numpy").asarray(self.detach().cpu())
 
     def as_subclass(self, cls: Any) -> Any:
         return Tensor._make_subclass(cls, self, self.requires_grad)
