@@ -4,11 +4,13 @@ import { context } from "../framework";
 import { runtimeModule } from "../layers";
 import { chooseAllocator } from "./allocator";
 import { declareTensor, torchCore } from "./core";
+import { KERNEL_NATIVES } from "./kernels";
 
 export const TORCH_NATIVES: NativeModules = {
   "torch._C": () => {
     context.framework = { name: "torch", declareTensor, chooseAllocator };
     return torchCore();
   },
+  ...KERNEL_NATIVES,
   "torch._runtime": () => runtimeModule("_modules"),
 };

@@ -62,7 +62,7 @@ export function recurrentReserveBytes(problem: RecurrentProblem): number {
   const { tokens, hidden, layers, directions } = problem;
   if (!problem.training) return 0;
   const vectors = tokens * hidden * directions;
-  const dropoutBits = problem.dropout ? vectors * (layers - 1) : 0;
+  const dropoutBits = problem.dropout ? vectors * directions * (layers - 1) : 0;
   return (
     vectors * (RESERVED_VECTORS[problem.mode] * layers - 1) * problem.elementBytes + Math.ceil(dropoutBits / 8) + 256
   );
@@ -81,7 +81,10 @@ export function recurrentWorkspaceBytes(problem: RecurrentProblem): number {
       3 * directions * (inputs + hidden) + betweenLayers + persistent * terms.persistentInputPass * hidden;
     const weightVectors = terms.weightPass?.[directions - 1][persistent];
     const weightPass = weightVectors ? 2 * inputs + weightVectors * hidden + persistent * betweenLayers : 0;
-    perToken = Math.max(perToken, inputPass, weightPass);
+    const dropped = problem.dropout && directions === 1 ? betweenLayers : 0;
+    // A plain stack of wide layers hands each gradient on without keeping it.
+    const handedOn = directions === 1 && !persistent ? 2 * betweenLayers : 0;
+    perToken = Math.max(perToken + dropped, inputPass - handedOn, weightPass - handedOn);
   }
   const weights = directions * gates * hidden * (inputs + hidden + 2 + (layers - 1) * ((directions + 1) * hidden + 2));
   const state = problem.batch * hidden * layers * terms.state[directions - 1];

@@ -2,6 +2,7 @@
 import { Native, PyTuple, type TensorDeclaration, type Value } from "../../../python";
 import { DTYPES, empty, gpu, HOST, session } from "../../../tensor";
 import { addMethods, defineArrayProtocols, operators, wrap } from "../../bridge";
+import { kernelFunctions, kernelMethods } from "../kernels";
 import { torchPolicy } from "../policy";
 import { attributeMethods, queryOperators } from "./attributes";
 import { autogradFunctions } from "./autograd";
@@ -13,7 +14,7 @@ import { shapingFunctions, shapingMethods, shapingOperators } from "./shaping";
 import { asDtype, deviceOf, DTYPE_ALIASES, tensorBase, typeNames } from "./types";
 
 const shared = { ...pointwiseOperators, ...shapingOperators, ...numericOperators, ...queryOperators };
-const methods = { ...shared, ...factoryMethods, ...shapingMethods, ...attributeMethods };
+const methods = { ...shared, ...factoryMethods, ...shapingMethods, ...attributeMethods, ...kernelMethods };
 defineArrayProtocols(tensorBase);
 addMethods(tensorBase, methods);
 
@@ -26,6 +27,7 @@ const names: Record<string, Value> = {
   ...numericFunctions,
   ...autogradFunctions,
   ...modeFunctions,
+  ...kernelFunctions,
   ...operators({
     "_legacy_tensor(args, dtype, device)": (args, dtype, device) =>
       legacyTensor((args as PyTuple).items, asDtype(dtype), deviceOf(device) ?? HOST),
