@@ -30,9 +30,8 @@ _find_in_submodule = lazy_names(
         "_legacy": "FloatTensor DoubleTensor HalfTensor BFloat16Tensor LongTensor IntTensor ShortTensor CharTensor "
         "ByteTensor BoolTensor set_default_tensor_type",
         "linalg": "det slogdet inverse cholesky pinverse matrix_power matrix_exp qr",
-        "nn.functional": "conv1d conv2d conv3d conv_transpose1d conv_transpose2d conv_transpose3d layer_norm "
-        "group_norm rms_norm max_pool1d max_pool2d avg_pool1d adaptive_avg_pool1d dropout cosine_similarity "
-        "pairwise_distance pixel_shuffle pixel_unshuffle channel_shuffle prelu celu threshold hardshrink pdist bilinear",
+        "nn.functional": "cosine_similarity pairwise_distance pixel_shuffle pixel_unshuffle channel_shuffle prelu celu "
+        "threshold hardshrink pdist bilinear group_norm rms_norm max_pool1d max_pool2d avg_pool1d adaptive_avg_pool1d",
     },
 )
 
@@ -40,8 +39,6 @@ _find_in_submodule = lazy_names(
 def __getattr__(name: str) -> Any:
     if name.startswith("_foreach_"):
         found = _C._foreach(name.removeprefix("_foreach_"))
-    elif name in ("softmax", "log_softmax"):
-        found = getattr(Tensor, name)
     else:
         try:
             found = _find_in_submodule(name)

@@ -68,12 +68,6 @@ class Tensor(_C.TensorBase):
     def retain_grad(self) -> None:
         _C._retain_grad(self)
 
-    def softmax(self, dim: Any, dtype: Any = None) -> Any:
-        return torch.nn.functional.softmax(self, dim, dtype=dtype)
-
-    def log_softmax(self, dim: Any, dtype: Any = None) -> Any:
-        return torch.nn.functional.log_softmax(self, dim, dtype=dtype)
-
     def type(self, dtype: Any = None, non_blocking: bool = False) -> Any:
         if isinstance(dtype, torch.dtype):
             return self.to(dtype)
