@@ -7,7 +7,7 @@ import { deviceMovedTo, deviceNamedBy } from "../flow/operations";
 import type { Project } from "../flow/project";
 import { primarySourcesOf, sliceOf } from "../flow/slice";
 import { outputOf } from "../flow/tensors";
-import { isBatchLoop, iterableOf, iteratesLoader } from "../flow/training";
+import { activityOf, isBatchLoop, isOptimizerStep, iterableOf, iteratesLoader } from "../flow/training";
 import {
   argumentOf,
   callsIn,
@@ -64,6 +64,10 @@ function walksDataset(project: Project, loop: Loop, forwards: Call[]): boolean {
   const iterable = iterableOf(loop);
   const isShort = (node: Expression) => node.kind === "Tuple" || (node.kind === "List" && node.items.length > 0);
   if (!iterable || project.originsOf(iterable).some((it) => it.kind === "expression" && isShort(it.node))) return false;
+  // A loop that runs backward and leaves the update to the code after it walks micro-batches.
+  const { once } = activityOf(project, loop);
+  const isUpdatedAfter = scopeOf(loop).calls.some((call) => call.start > loop.end && isOptimizerStep(project, call));
+  if (once.has("backward") && !once.has("step") && isUpdatedAfter) return false;
   // Pieces of one batch, or of one output, add up to no more than that.
   if (outputOf(project, iterable.kind === "Call" ? (iterable.args[0]?.value ?? iterable) : iterable)) return false;
   if (

@@ -1,0 +1,123 @@
+// A script with some fixes applied in memory: its code, and on demand its estimate.
+import type { Estimate, Status } from "../analysis/types";
+import type { FileFlow } from "../flow/file";
+import type { Project } from "../flow/project";
+import type { Finding } from "../rules/finding";
+import type { Call } from "../syntax/ast";
+import { type Files, withOverlay } from "../workspace/files";
+import { isNotebook, pythonTextOf, withPythonText } from "../workspace/notebook";
+import { isInstalled } from "./editing/patch";
+import { applyEdits, composeEdits } from "./edits";
+import type { Change, FileEdit } from "./types";
+
+/** Imports beyond this many files are not searched for training steps and switches. */
+const MAX_SCRIPT_FILES = 200;
+
+const STATUS_RANK: Record<Status, number> = { complete: 0, assumed: 0, partial: 1, none: 2 };
+
+/** The script as it stands, and the ways to analyse an edited copy of it. */
+export interface Subject {
+  files: Files;
+  entry: string;
+  args: readonly string[];
+  hasBfloat16: boolean;
+  openProject(files: Files): Project;
+  /** The findings in one file, without sizes. */
+  check(files: Files, path: string): Finding[];
+  /** `texts` replace files' contents. Undefined when no estimate can be had. */
+  estimate(texts: ReadonlyMap<string, string>, args: readonly string[]): Estimate | undefined;
+  /** Undefined for a distribution that is not installed. */
+  versionOf(distribution: string): string | undefined;
+}
+
+export class Draft {
+  readonly files: Files;
+  readonly args: readonly string[];
+  private readonly texts = new Map<string, string>();
+  private readonly lazy: { project?: Project; flows?: FileFlow[]; estimate?: { value: Estimate | undefined } } = {};
+
+  /** `change` is everything that sets the draft apart from `subject`. */
+  constructor(
+    readonly subject: Subject,
+    readonly change: Change = { files: [], args: null },
+  ) {
+    for (const { file, edits } of change.files) {
+      const text = applyEdits(pythonTextOf(subject.files, file), edits);
+      this.texts.set(file, isNotebook(file) ? withPythonText(text) : text);
+    }
+    this.files = this.texts.size > 0 ? withOverlay(subject.files, this.texts) : subject.files;
+    this.args = change.args ?? subject.args;
+  }
+
+  /** `next` is relative to this draft. */
+  apply(next: Change): Draft {
+    const byFile = new Map(this.change.files.map((edit): [string, FileEdit] => [edit.file, edit]));
+    for (const { file, edits } of next.files) {
+      const { length } = pythonTextOf(this.subject.files, file);
+      byFile.set(file, { file, edits: composeEdits(length, byFile.get(file)?.edits ?? [], edits) });
+    }
+    return new Draft(this.subject, { files: [...byFile.values()], args: next.args ?? this.change.args });
+  }
+
+  get project(): Project {
+    return (this.lazy.project ??= this.subject.openProject(this.files));
+  }
+
+  /** Undefined when the script does nothing on the GPU that can be sized. */
+  get estimate(): Estimate | undefined {
+    this.lazy.estimate ??= { value: this.subject.estimate(this.texts, this.args) };
+    const { value } = this.lazy.estimate;
+    return value && value.status !== "none" && value.peakAllocatedBytes > 0 ? value : undefined;
+  }
+
+  /** The estimate, unless the edit hid work from it: a figure that fell for that reason is no saving. */
+  estimateComparableTo(earlier: Draft): Estimate | undefined {
+    const before = earlier.estimate;
+    const after = before && this.estimate;
+    if (!before || !after) return undefined;
+    const skipped = ({ assumptions }: Estimate): number => assumptions.filter(({ kind }) => kind === "skipped").length;
+    const stillTrains = after.gradientBytes > 0 || before.gradientBytes === 0;
+    return stillTrains && STATUS_RANK[after.status] <= STATUS_RANK[before.status] && skipped(after) <= skipped(before)
+      ? after
+      : undefined;
+  }
+
+  /** The user's Python files that the script runs, itself first. */
+  get flows(): FileFlow[] {
+    return (this.lazy.flows ??= this.collectFlows());
+  }
+
+  get calls(): Call[] {
+    return this.flows.flatMap(({ calls }) => calls);
+  }
+
+  /** The script's calls to outside functions whose dotted name matches. */
+  callsTo(pattern: RegExp): Call[] {
+    return this.calls.filter((call) => this.project.isCallTo(call, pattern));
+  }
+
+  /** False when the distribution is not installed, so that edits follow the current API. */
+  isOlderThan(distribution: string, major: number, minor: number): boolean {
+    const [ownMajor, ownMinor] = (this.subject.versionOf(distribution) ?? "").split(".").map((part) => parseInt(part));
+    return ownMajor < major || (ownMajor === major && ownMinor < minor);
+  }
+
+  private collectFlows(): FileFlow[] {
+    const { modules } = this.project;
+    const ran = this.estimate?.inputFiles.filter((path) => path.endsWith(".py")) ?? [];
+    const paths = new Set([this.subject.entry, ...ran]);
+    const flows: FileFlow[] = [];
+    for (const path of paths) {
+      const flow =
+        flows.length < MAX_SCRIPT_FILES && (path === this.subject.entry || !isInstalled(path)) && modules.flow(path);
+      if (!flow) continue;
+      flows.push(flow);
+      for (const { module, level, member } of flow.imports) {
+        const location = modules.locate(path, module, level);
+        const submodule = location && member ? modules.submodule(location, member) : undefined;
+        for (const file of [location?.file, submodule?.file]) if (file) paths.add(file);
+      }
+    }
+    return flows;
+  }
+}

@@ -1,0 +1,5 @@
+/** An edit cannot be made safely. The message tells the user why, and nothing is changed. */
+export class Refusal extends Error {}
+
+/** The code already does what the fix would make it do. */
+export class AlreadyApplied extends Refusal {}

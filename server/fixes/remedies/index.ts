@@ -1,0 +1,56 @@
+// The mechanical remedies of findings.
+import { flowOf } from "../../flow/file";
+import type { Detail, Finding } from "../../rules/finding";
+import { readSource } from "../../workspace/sources";
+import type { Draft } from "../draft";
+import { allocatorRemedies } from "./allocator";
+import { checkpointingRemedies } from "./checkpointing";
+import { deprecatedRemedies } from "./deprecated";
+import { emptyCacheRemedies } from "./empty-cache";
+import { graphRemedies } from "./graphs";
+import { ignoreInPlainText, ignoreInPython } from "./ignore";
+import { noGradRemedies } from "./no-grad";
+import { placementRemedies } from "./placement";
+import { precisionRemedies } from "./precision";
+import type { Remedies, Remedy, RemedyContext } from "./remedy";
+
+const REMEDIES: Remedies = {
+  ...noGradRemedies,
+  ...emptyCacheRemedies,
+  ...checkpointingRemedies,
+  ...precisionRemedies,
+  ...graphRemedies,
+  ...placementRemedies,
+  ...allocatorRemedies,
+  ...deprecatedRemedies,
+};
+
+export const isPython = (path: string): boolean => /\.(pyw?|ipynb)$/i.test(path);
+
+/** The usual one first; none for a finding that has no mechanical remedy. Throws `Refusal`. */
+export function remediesFor(draft: Draft, finding: Finding): Remedy[] {
+  const remedies = REMEDIES[finding.detail.variant] as
+    ((detail: Detail, context: RemedyContext) => Remedy[]) | undefined;
+  const context: RemedyContext = {
+    draft,
+    finding,
+    get source() {
+      return flowOf(readSource(draft.files, finding.file)).source;
+    },
+  };
+  return remedies?.(finding.detail, context) ?? [];
+}
+
+export function ignoreRemedy({ files }: Draft, finding: Finding): Remedy {
+  const { file, rule } = finding;
+  return {
+    title: `Ignore ${rule} here`,
+    edit: (patch) =>
+      patch.editPlainText(
+        file,
+        isPython(file)
+          ? ignoreInPython(readSource(files, file), finding)
+          : ignoreInPlainText(files.readText(file), finding),
+      ),
+  };
+}

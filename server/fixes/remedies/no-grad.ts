@@ -1,0 +1,39 @@
+import { lineOf, scopeOf } from "../../flow/tree";
+import { bodiesOf, findAll, nodeOfKindAt, statementAt } from "../editing/queries";
+import { Refusal } from "../editing/refusal";
+import type { Remedies } from "./remedy";
+
+export const noGradRemedies: Remedies = {
+  "no-grad"(detail, { source, finding }) {
+    const noGrad = `${finding.framework}.no_grad`;
+    const definition = detail.function && nodeOfKindAt(source, detail.function, "FunctionDef");
+    // A decorator would cover only the making of a coroutine, not its run.
+    if (definition && !definition.isAsync) {
+      return [
+        {
+          title: `Run ${definition.name}() under no_grad`,
+          edit: (patch) => patch.at(definition).decorate(definition, `${patch.spell(noGrad, definition)}()`),
+        },
+      ];
+    }
+    const call = nodeOfKindAt(source, detail.call, "Call");
+    const loop = detail.loop && statementAt(source, detail.loop);
+    const pauses = (node: typeof loop): boolean =>
+      !!node && (["Yield", "YieldFrom", "Await"] as const).some((kind) => findAll([node], kind).length > 0);
+    const isWholeLoop = !!loop && !pauses(loop);
+    const statement = isWholeLoop ? loop : statementAt(source, detail.statement);
+    return [
+      {
+        title: isWholeLoop ? "Run the loop under no_grad" : "Run the forward pass under no_grad",
+        edit(patch) {
+          if (pauses(statement))
+            throw new Refusal(`line ${lineOf(statement)} pauses, which would leave gradients off for other code`);
+          const isOnlyHeader = !isWholeLoop && bodiesOf(statement).length > 0;
+          if (isOnlyHeader || scopeOf(call) !== scopeOf(statement) || scopeOf(call).node?.kind === "Lambda")
+            throw new Refusal("the forward pass needs a statement of its own");
+          patch.at(statement).wrap([statement], [`with ${patch.spell(noGrad, statement)}():`]);
+        },
+      },
+    ];
+  },
+};

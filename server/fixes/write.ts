@@ -1,0 +1,131 @@
+// Writes edits to disk: every file or none, each in its own encoding and with its own mode.
+import { randomUUID } from "node:crypto";
+import {
+  accessSync,
+  chmodSync,
+  chownSync,
+  constants,
+  readFileSync,
+  realpathSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { type DecodedText, decodeText } from "../workspace/decode";
+import { type Files, UnreadableFile } from "../workspace/files";
+import { editNotebook, isNotebook } from "../workspace/notebook";
+import { applyEdits } from "./edits";
+import type { FileEdit } from "./types";
+
+/** A file that cannot be replaced without harm. Nothing has been written. */
+export class UnwritableFile extends UnreadableFile {}
+
+/** The file's own text after the edits; for a notebook, its JSON. */
+export function editedText(text: string, { file, edits }: FileEdit): string {
+  return isNotebook(file) ? editNotebook(text, edits, file) : applyEdits(text, edits);
+}
+
+/** Node decodes legacy encodings but cannot write them. An edit's text is ASCII or comes from the file, so its bytes teach us. */
+function legacyEncoder(bytes: Uint8Array, encoding: string): (text: string) => Buffer {
+  const table = new Map<string, Uint8Array>();
+  const decoder = new TextDecoder(encoding);
+  let start = 0;
+  for (let end = 1; end <= bytes.length; end++) {
+    const character = decoder.decode(bytes.subarray(end - 1, end), { stream: true });
+    if (character === "") continue;
+    table.set(character, bytes.subarray(start, end));
+    start = end;
+  }
+  return (text) => Buffer.concat(Array.from(text, (character) => table.get(character) ?? Buffer.from(character)));
+}
+
+function encoderFor(bytes: Uint8Array, { encoding, hasBom }: DecodedText): (text: string) => Buffer {
+  const mark = hasBom ? "\uFEFF" : "";
+  if (encoding === "utf-8") return (text) => Buffer.from(mark + text);
+  if (encoding === "utf-16le") return (text) => Buffer.from(mark + text, "utf16le");
+  return encoding === "utf-16be"
+    ? (text) => Buffer.from(mark + text, "utf16le").swap16()
+    : legacyEncoder(bytes, encoding);
+}
+
+interface Replacement {
+  path: string;
+  before: Buffer;
+  after: Buffer;
+}
+
+function prepare(analysed: Files, edit: FileEdit): Replacement {
+  const path = realpathSync(edit.file);
+  accessSync(path, constants.W_OK);
+  if ((statSync(path).mode & 0o222) === 0) throw new UnwritableFile(edit.file, "is read-only");
+  const before = readFileSync(path);
+  const decoded = decodeText(before);
+  if (decoded.text !== analysed.readText(edit.file))
+    throw new UnwritableFile(edit.file, "changed while it was being analysed");
+  const encode = encoderFor(before, decoded);
+  const text = editedText(decoded.text, edit);
+  const after = encode(text);
+  if (!encode(decoded.text).equals(before) || decodeText(after).text !== text) {
+    throw new UnwritableFile(edit.file, `is not valid ${decoded.encoding}, so writing it would change other bytes`);
+  }
+  return { path, before, after };
+}
+
+function stage(path: string, bytes: Buffer, staged: string[]): string {
+  const temporary = join(dirname(path), `.${basename(path).slice(0, 64)}.${randomUUID()}.tmp`);
+  const { mode, uid, gid } = statSync(path);
+  staged.push(temporary);
+  writeFileSync(temporary, bytes, { flag: "wx", mode: 0o600, flush: true });
+  try {
+    chownSync(temporary, uid, gid);
+  } catch {
+    // Only a privileged user may give a file away; anyone else's copy is their own, as with any editor's safe write.
+  }
+  chmodSync(temporary, mode);
+  return temporary;
+}
+
+/** `analysed` gives the texts that the edits were made for. Throws `UnwritableFile`. */
+export function writeEdits(analysed: Files, edits: readonly FileEdit[]): void {
+  const staged: string[] = [];
+  const done: Replacement[] = [];
+  let current = "";
+  try {
+    const replacements = edits.map((edit) => {
+      current = edit.file;
+      const replacement = prepare(analysed, edit);
+      return { ...replacement, temporary: stage(replacement.path, replacement.after, staged) };
+    });
+    for (const replacement of replacements) {
+      renameSync(replacement.temporary, (current = replacement.path));
+      done.push(replacement);
+    }
+  } catch (error) {
+    for (const { path, before } of done) renameSync(stage(path, before, staged), path);
+    if (error instanceof UnreadableFile) throw error;
+    const { code, message } = error as NodeJS.ErrnoException;
+    throw new UnwritableFile(
+      current,
+      `cannot be written: ${code === "EACCES" || code === "EPERM" ? "permission denied" : message}`,
+    );
+  } finally {
+    for (const temporary of staged) rmSync(temporary, { force: true });
+  }
+}
+
+/** `base`, giving each file's text as it was when first read, so that one analysis sees one state of the disk. */
+export function snapshotOf(base: Files): Files {
+  const texts = new Map<string, string>();
+  const versions = new Map<string, string | undefined>();
+  const remembered = <Value>(known: Map<string, Value>, path: string, read: () => Value): Value => {
+    if (!known.has(path)) known.set(path, read());
+    return known.get(path) as Value;
+  };
+  return {
+    ...base,
+    readText: (path) => remembered(texts, path, () => base.readText(path)),
+    version: (path) => remembered(versions, path, () => base.version(path)),
+  };
+}

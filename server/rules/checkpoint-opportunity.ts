@@ -1,0 +1,85 @@
+import { checkpoint, usesCheckpointing } from "../fixes/checkpoint";
+import { hazardAt } from "../fixes/checkpoint/hazards";
+import { listsSingleLayers, type Site, sitesIn } from "../fixes/checkpoint/sites";
+import { findAll } from "../fixes/editing/queries";
+import { literalKnobs } from "../fixes/knobs/literals";
+import type { FileFlow } from "../flow/file";
+import { gradModeAt } from "../flow/grad-mode";
+import { literalOf, type Project } from "../flow/project";
+import { calledName, fileOf, loopsOf } from "../flow/tree";
+import type { Expression } from "../syntax/ast";
+import type { Detail } from "./finding";
+import { opportunityFor, placeOf } from "./opportunities";
+import type { Report, Rule } from "./rule";
+
+/** With fewer blocks, the one that is rebuilt in backward is too large a share for a hint without figures. */
+const DEEP_STACK = 8;
+const DETAIL: Detail = { variant: "opportunity", fix: checkpoint.name };
+
+/** The least that a count is known to be, through parameters, their defaults, and fields of a settings class. */
+function leastValueOf(project: Project, count: Expression): number {
+  const values = project
+    .originsOf(count)
+    .flatMap((origin) =>
+      origin.kind === "parameter" && origin.definition.parameter.default
+        ? project.constantOf(origin.definition.parameter.default)
+        : literalOf(origin),
+    );
+  const fields =
+    count.kind === "Attribute"
+      ? literalKnobs(fileOf(count))
+          .filter(({ name }) => name === count.attr.toLowerCase())
+          .map(({ value }) => value)
+      : [];
+  const known = values.every((value) => typeof value === "number") ? values : fields;
+  return known.length > 0 ? Math.min(...known.map((value) => (typeof value === "number" ? value : 0))) : 0;
+}
+
+/** How many blocks the site's list is built with; 0 when that is not known. */
+function depthOf(project: Project, { construction }: Site): number {
+  const loops = construction.flatMap(loopsOf).flatMap((loop) => (loop.kind === "For" ? loop.iterable : []));
+  const ranges = findAll([...construction, ...loops], "Call").filter(
+    (call) => calledName(call) === "range" && call.args.length === 1,
+  );
+  return Math.max(0, ...ranges.map(({ args }) => leastValueOf(project, args[0].value)));
+}
+
+function deepStackHints(file: FileFlow, project: Project): Report[] {
+  const stacks = sitesIn(project, file).filter(
+    (site) => site.kind !== "stage" && site.owner && !listsSingleLayers(project, site.construction),
+  );
+  const deep = stacks
+    .map((site) => ({ site, depth: depthOf(project, site) }))
+    .filter(({ depth }) => depth >= DEEP_STACK);
+  if (deep.length === 0 || file.calls.some((call) => usesCheckpointing(project, call))) return [];
+  return deep
+    .filter(({ site }) => !hazardAt(project, site) && gradModeAt(project, site.call) !== "off")
+    .map(({ site, depth }) => ({
+      at: site.call,
+      severity: "hint",
+      message: `In training, each of these ${depth} blocks keeps its activations until the backward pass. Checkpointing would keep only their inputs, for up to a third more compute.`,
+      detail: DETAIL,
+    }));
+}
+
+export const checkpointOpportunity: Rule = {
+  name: "checkpoint-opportunity",
+  check(file, context) {
+    const { estimate, project } = context;
+    const isCovered =
+      estimate &&
+      context.estimateEdited &&
+      !estimate.isModelOnly &&
+      estimate.peakAllocatedBytes > 0 &&
+      estimate.inputFiles.includes(file.path);
+    if (!isCovered) return deepStackHints(file, project);
+    const opportunity = opportunityFor(context, checkpoint);
+    const at = opportunity && placeOf(opportunity, file);
+    if (!opportunity || !at) return [];
+    const message =
+      "The model's blocks keep their activations until the backward pass. Checkpointing keeps only their inputs and recomputes the rest, for up to a third more compute.";
+    return [
+      { at, severity: estimate.fits === false ? "warning" : "info", message, cost: opportunity.cost, detail: DETAIL },
+    ];
+  },
+};

@@ -1,0 +1,80 @@
+// Tries a whole-script fix on behalf of a rule, to learn what it would save.
+import type { Estimate } from "../analysis/types";
+import { Draft } from "../fixes/draft";
+import { Refusal } from "../fixes/editing/refusal";
+import { choose, type Optimisation, type Outcome } from "../fixes/proposal";
+import type { FileFlow } from "../flow/file";
+import { fileOf } from "../flow/tree";
+import type { Span } from "../syntax/ast";
+import { Modules } from "../flow/modules";
+import { Project } from "../flow/project";
+import { formatBytes } from "../format";
+import type { Cost, RuleContext } from "./rule";
+
+/** A smaller saving is not worth an edit that costs speed or precision. */
+export const WORTHWHILE_SHARE = 0.1;
+
+export interface Opportunity {
+  outcome: Outcome;
+  cost: Cost;
+  makesItFit: boolean;
+}
+
+/** Every file of a script is checked against the same estimate, and the trial is the same for all. */
+const trials = new WeakMap<Estimate, Map<Optimisation, Opportunity | undefined>>();
+
+function attempt(
+  { project, estimateEdited }: RuleContext,
+  estimate: Estimate,
+  optimisation: Optimisation,
+): Opportunity | undefined {
+  const { files, root } = project.modules;
+  const draft = new Draft({
+    files,
+    entry: estimate.file,
+    args: [],
+    hasBfloat16: estimate.gpu.hasBfloat16,
+    openProject: (edited) => (edited === files ? project : new Project(new Modules(edited, root))),
+    check: () => [],
+    estimate: (texts) => (texts.size === 0 ? estimate : estimateEdited?.(texts)),
+    versionOf: () => undefined,
+  });
+  try {
+    const outcome = choose(draft, optimisation);
+    const { after } = outcome;
+    const bytes = estimate.peakAllocatedBytes - (after?.peakAllocatedBytes ?? Infinity);
+    const makesItFit = estimate.fits === false && after?.fits === true;
+    if (!after || (bytes < estimate.peakAllocatedBytes * WORTHWHILE_SHARE && !makesItFit)) return undefined;
+    const figures = `from ${formatBytes(estimate.peakAllocatedBytes)} to ${formatBytes(after.peakAllocatedBytes)}`;
+    const sentence = `The peak would fall ${figures}${makesItFit ? `, which fits the ${estimate.gpu.name}` : ""}.`;
+    return { outcome, cost: { bytes, sentence }, makesItFit };
+  } catch (error) {
+    if (error instanceof Refusal) return undefined;
+    throw error;
+  }
+}
+
+/** Undefined when the fix cannot be made, is in place, or saves too little. */
+export function opportunityFor(context: RuleContext, optimisation: Optimisation): Opportunity | undefined {
+  const { estimate, estimateEdited } = context;
+  if (!estimate || !estimateEdited) return undefined;
+  // Both fixes act on activations alone, so where those are few there is no need to try.
+  if (estimate.fits !== false && estimate.activationBytes < estimate.peakAllocatedBytes * WORTHWHILE_SHARE)
+    return undefined;
+  const known = trials.get(estimate) ?? new Map<Optimisation, Opportunity | undefined>();
+  trials.set(estimate, known);
+  if (!known.has(optimisation)) known.set(optimisation, attempt(context, estimate, optimisation));
+  return known.get(optimisation);
+}
+
+/** Where to report it in `file`: the code that the fix is about, else the first line that it edits. */
+export function placeOf({ outcome }: Opportunity, file: FileFlow): Span | undefined {
+  const { subject, change } = outcome;
+  if (subject) return fileOf(subject) === file ? subject : undefined;
+  const [first] = change.files;
+  if (first?.file !== file.path) return undefined;
+  const { lines } = file.source;
+  const line = lines.lineAt(first.edits[first.edits.length - 1].start);
+  const text = lines.textOf(line);
+  return { start: lines.startOf(line) + text.search(/\S|$/), end: lines.startOf(line) + text.trimEnd().length };
+}
