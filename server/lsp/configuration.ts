@@ -4,6 +4,7 @@ import { pathToFileURL } from "node:url";
 import type { Connection } from "vscode-languageserver";
 import type { CheckOptions } from "../analysis/check";
 import type { EstimateRequest } from "../analysis/types";
+import { findExecutable } from "../workspace/environment";
 import type { Files } from "../workspace/files";
 import { findLaunchEntry } from "../workspace/launch";
 import { isNotebook } from "../workspace/notebook";
@@ -48,7 +49,9 @@ export class Configuration {
     const layer = readLayer(table, SETTINGS_SECTION, folder);
     const settings = loadSettings(files, path, layer);
     settings.gpu ??= detected?.gpu;
-    settings.python = isRestricted ? layer.python : (settings.python ?? detected?.python);
+    // The Python extension remembers interpreters that have since been deleted.
+    const detectedPython = detected?.python && findExecutable(files, detected.python, folder);
+    settings.python = isRestricted ? layer.python : (settings.python ?? detectedPython);
     const checkOptions = { root: folder, levels: settings.rules, thresholdBytes: settings.minFindingBytes };
     return {
       settings,
