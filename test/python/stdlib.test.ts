@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { afterAll, describe, expect, test } from "vitest";
 import { NUMPY_NATIVES } from "../../server/frameworks/numpy";
 import { AllocationLog } from "../../server/memory/log";
+import { run as currentRun } from "../../server/python";
 import { startSession } from "../../server/tensor";
 import { interpret } from "../support/interpret";
 
@@ -43,6 +44,14 @@ describe("a missing argument is unknown, and names its remedy", () => {
   ])("%s in %s", (name, text) => {
     expect(run(text).notes).toMatchObject([{ kind: "skipped", remedy: { kind: "argument", name } }]);
   });
+});
+
+test.each([
+  `import argparse\np = argparse.ArgumentParser()\np.add_argument("-b", "--batch", type=int, default=8)\np.parse_args()`,
+  `import click\n@click.command()\n@click.option("-b", "--batch", default=8)\ndef main(batch): pass\nmain()`,
+])("an option is recorded where it is declared: %s", (text) => {
+  run(text, {}, { args: ["-b", "2"] });
+  expect(currentRun.arguments).toMatchObject([{ line: 4, flags: ["-b", "--batch"], value: 2, isGiven: true }]);
 });
 
 describe("files", () => {
@@ -149,7 +158,7 @@ describe("libraries that the test environment lacks", () => {
       "2 False ['rest']",
     ],
     [
-      `import sys\nfrom yacs.config import CfgNode as CN\nc = CN()\nc.M = CN()\nc.M.D = 1\nc.M.S = (1,)\nc.M.LR = 1.0\nd = c.clone()\nd.merge_from_file("c.yaml")\nd.merge_from_list(sys.argv[1:])\nprint(c.M.D, d.M)`,
+      `import sys\nfrom yacs.config import CfgNode as CN\nc = CN()\nc.M = CN()\nc.M.D = 1\nc.M.S = (1,)\nc.M.LR = 1.0\nd = c.clone()\nd.merge_from_file("c.yaml")\nd.merge_from_list(sys.argv[1:])\nprint(c.M.D, dict(d.M))`,
       "M.D 7",
       "1 {'D': 7, 'S': (2, 3), 'LR': 0.001}",
     ],

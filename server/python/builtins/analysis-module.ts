@@ -50,7 +50,7 @@ function pointAt(callable: Value): boolean {
 }
 
 export function analysisModule(): Record<string, Value> {
-  const { files, cwd } = run.options;
+  const { files } = run.options;
   return {
     ...natives({
       "unknown(reason, guess?, argument?, model?)": (reason, guess, argument, model) => {
@@ -80,10 +80,11 @@ export function analysisModule(): Record<string, Value> {
       "note_batch_size(size)": (size) => void (typeof size === "number" && run.batchSizes.push({ ...run.place, size })),
       "argv()": () => getAttr(importModule("sys"), "argv"),
       "environ()": environment,
-      "cwd()": () => cwd,
+      "cwd()": () => run.options.cwd,
     }),
     ...natives(
       {
+        "change_folder(path)": (path) => void (run.options.cwd = absolute(path)),
         "path_kind(path)": (path) => files.kind(absolute(path)),
         "list_folder(path)": (path) => new PyList(files.list(absolute(path))),
         "read_text(path)": (path) =>

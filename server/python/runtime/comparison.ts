@@ -16,6 +16,7 @@ import {
   PyRange,
   PySequence,
   PySlice,
+  types,
   unbox,
   Unknown,
   type Value,
@@ -98,7 +99,8 @@ function identical(op: "is" | "is not", left: Value, right: Value): Value {
 }
 
 function customComparison(object: Value, method: string, other: Value): Value | undefined {
-  if (!(object instanceof PyObject) || !object.cls.definition) return undefined;
+  if (!(object instanceof PyObject)) return undefined;
+  if (!object.cls.definition && object.cls !== types.genericAlias && object.cls !== types.union) return undefined;
   const result = callSpecial(object, method, [other]);
   return result === NOT_IMPLEMENTED ? undefined : result;
 }

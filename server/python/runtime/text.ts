@@ -73,7 +73,7 @@ function quote(text: string, highestPlain: number): string {
 
 export function qualifiedClassName(cls: PyClass): string {
   const [module, name] = [cls.attrs.get("__module__"), cls.attrs.get("__qualname__")];
-  return `${typeof module === "string" ? `${module}.` : ""}${typeof name === "string" ? name : cls.name}`;
+  return `${typeof module === "string" && module !== "builtins" ? `${module}.` : ""}${typeof name === "string" ? name : cls.name}`;
 }
 
 const beingShown = new Set<PyObject>();

@@ -8,7 +8,7 @@ import sys
 from functools import wraps
 from typing import Any
 
-from _vramlens import assume, inert
+from _vramlens import assume, declare_argument, inert
 
 echo = secho = style = inert("click.echo")
 INT, FLOAT, STRING = int, float, str
@@ -102,6 +102,7 @@ class Parameter:
         self.required = (not is_option and nargs == 1 if required is None else required) and self.default is None
         self.is_flag, self.flag_value = is_flag or bool(self.off_flags) or flag_value is not None, flag_value
         self.count, self.multiple = count, multiple
+        self.record = declare_argument(self.flags) if self.flags else None
 
     def declare(self, parser: Any) -> None:
         default = self.default() if callable(self.default) else self.default
@@ -177,6 +178,8 @@ class Command:
             chosen = "train" if "train" in self.commands else next(iter(self.commands))
             assume(f"No subcommand is given; took '{chosen}'")
         parser = argparse.ArgumentParser(allow_abbrev=False)
+        records = {flag: parameter.record for parameter in self.params for flag in parameter.flags}
+        vars(parser)["_declare"] = lambda flags: records.get(flags[0])
         for parameter in self.params:
             parameter.declare(parser)
         values, context.args = parser.parse_known_args(words[:cut])

@@ -8,6 +8,8 @@ SUPPRESS = "==SUPPRESS=="
 
 
 class Action:
+    _record: Any = None
+
     def __init__(
         self,
         option_strings: list[str],

@@ -135,7 +135,12 @@ class ArgumentParser:
         if "default" not in options and (options["dest"] in self._defaults or self.argument_default is not None):
             options["default"] = self._defaults.get(options["dest"], self.argument_default)
         make = self._registries["action"].get(action or "store", action)
-        return self._add_action(make(option_strings=list(flags), **options))
+        made = make(option_strings=list(flags), **options)
+        # Declaring it here places the option at the user's `add_argument` line, where its default is written.
+        made._record = self._declare(made.option_strings) if flags else None
+        return self._add_action(made)
+
+    _declare = staticmethod(declare_argument)
 
     def add_argument_group(self, title: str | None = None, *args: Any, **options: Any) -> _ArgumentGroup:
         self._action_groups.append(_ArgumentGroup(self, title))
@@ -181,8 +186,8 @@ class ArgumentParser:
         for action in self._actions:
             if action not in given:
                 self._complete(action, namespace)
-            if action.option_strings and hasattr(namespace, action.dest):
-                declare_argument(action.option_strings)(getattr(namespace, action.dest), action in given)
+            if action._record and hasattr(namespace, action.dest):
+                action._record(getattr(namespace, action.dest), action in given)
         return namespace, extras + vars(namespace).pop("_unrecognized_args", [])
 
     parse_intermixed_args = parse_args

@@ -27,6 +27,10 @@ class PathLike:
         return cls
 
 
+def chdir(folder: Any) -> None:
+    _vramlens.change_folder(fspath(folder))
+
+
 def getenv(key: str, default: Any = None) -> Any:
     return environ.get(key, default)
 
