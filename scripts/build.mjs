@@ -23,6 +23,8 @@ const bundles = {
   cli: { ...forNode, entryPoints: ["server/cli/main.ts"], banner: { js: `#!/usr/bin/env node\n${forNode.banner.js}` } },
   worker: { ...forNode, entryPoints: ["server/lsp/worker.ts"] },
   extension: { ...forNode, entryPoints: ["src/extension.ts"] },
+  panel: { entryPoints: ["media/panel.ts"], outfile: join(dist, "panel/panel.js"), target: "chrome120" },
+  styles: { entryPoints: ["media/panel.css"], outfile: join(dist, "panel/panel.css"), target: "chrome120" },
 };
 
 // Renaming makes the swap atomic, so a running server never reads half a file.
@@ -48,9 +50,11 @@ function copyAssets() {
     ["node_modules/web-tree-sitter/web-tree-sitter.wasm", "web-tree-sitter.wasm"],
     ["node_modules/tree-sitter-python/tree-sitter-python.wasm", "tree-sitter-python.wasm"],
     ...modelRoots.map((folder) => [folder, "models"]),
+    ["python-helper", "python-helper"],
   ];
   for (const [from, to] of copies) {
-    if (existsSync(join(root, from))) cpSync(join(root, from), join(dist, to), { recursive: true });
+    if (existsSync(join(root, from)))
+      cpSync(join(root, from), join(dist, to), { recursive: true, filter: (path) => !path.includes("__pycache__") });
   }
   // A model that was deleted from the source would otherwise go on hiding the installed package.
   for (const path of readdirSync(join(dist, "models"), { recursive: true })) {
@@ -61,7 +65,7 @@ function copyAssets() {
   return copies.map(([from]) => from);
 }
 
-mkdirSync(join(dist, "models"), { recursive: true });
+for (const folder of ["models", "panel"]) mkdirSync(join(dist, folder), { recursive: true });
 const isWhole = process.argv.length === 2;
 const bundled = await Promise.all((isWhole ? Object.keys(bundles) : process.argv.slice(2)).map(bundle));
 const copied = copyAssets();

@@ -6,6 +6,8 @@ import { ensureNodePackages, ensurePython, root, run } from "./tools.mjs";
 ensureNodePackages();
 const python = ensurePython();
 run("npx", ["tsc", "-p", "."]);
+run("npx", ["tsc", "-p", "media"]);
+run(python, ["-m", "mypy", "--strict", "python-helper"]);
 
 // The shipped models stand in for the real packages, so they are checked against each other and never against those.
 const modelRoots = readdirSync(join(root, "server/frameworks"))

@@ -4,6 +4,7 @@ import { AnalysisClient } from "./editor/client";
 import { registerCommands } from "./editor/commands";
 import { EditorSettings } from "./editor/settings";
 import { StatusBar } from "./editor/status-bar";
+import { activateLive } from "./panel/activate";
 
 let client: AnalysisClient | undefined;
 
@@ -18,7 +19,12 @@ export function activate(context: vscode.ExtensionContext) {
     onDidChangeEstimate: analysis.onDidChange,
     estimateFor: (file: string, args?: string[]) => analysis.estimate(file, args).catch(() => undefined),
     interpreter: (resource?: vscode.Uri) => settings.interpreter(resource),
+    launchSettings(script: vscode.Uri) {
+      const run = analysis.currentStatus()?.run;
+      return run?.script === script.fsPath ? { args: run.args, ...run.launch } : {};
+    },
   };
+  activateLive(context, host);
   return { ...host };
 }
 

@@ -1,4 +1,4 @@
-"""While any thread captures a CUDA graph, a memory query to the driver ruins the capture, unless the caller opts out."""
+"""A memory query to the driver ruins any CUDA graph capture under way, unless the caller opts out."""
 
 from __future__ import annotations
 

@@ -17,9 +17,9 @@ from .runtime import Device, Runtime
 
 SAMPLE_SECONDS = 0.05
 # The shares of the program's time that each kind of work may take. Those that are on by default total under 1%.
-SAMPLE_SHARE = 0.004
-STEP_SHARE = 0.002
-SURROUNDINGS_SHARE = 0.002
+SAMPLE_SHARE = 0.005
+STEP_SHARE = 0.001
+SURROUNDINGS_SHARE = 0.001
 LINES_SHARE = 0.02
 # Every one of the first steps is reported, since peaks are set there. Later, fast steps are reported in groups.
 UNGROUPED_STEPS = 32
@@ -53,11 +53,9 @@ class Monitor:
         if surroundings_are_due or all(meter.device.is_host for meter in self.meters):
             self.discover()
         if not self.meters:
-            with self.sample_pace:
-                return
-        with self.sample_pace:
-            for meter in self.meters:
-                meter.sample()
+            return
+        for meter in self.meters:
+            meter.sample()
         self._report_exception()
         if self._position_pace.is_due():
             with self._position_pace:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import deque
-from time import perf_counter
+from time import perf_counter, thread_time
 
 # A gap may grow to this share of the run's age, so that a week's recording stays small.
 AGE_SHARE = 1e-4
@@ -14,7 +14,8 @@ class Pace:
     def __init__(self, seconds: float, share: float) -> None:
         self._seconds = seconds
         self._share = share
-        self._born = self._began = self._due = perf_counter()
+        self._born = self._due = perf_counter()
+        self._began = 0.0
         self._costs: deque[float] = deque([0.0], maxlen=3)
 
     def is_due(self) -> bool:
@@ -24,11 +25,15 @@ class Pace:
         return max(0.0, self._due - perf_counter())
 
     def __enter__(self) -> None:
-        self._began = perf_counter()
+        # Processor time, since waiting for the GIL or for the driver costs the program nothing.
+        self._began = thread_time()
 
     def __exit__(self, *_: object) -> None:
+        self.charge(thread_time() - self._began)
+
+    def charge(self, cost: float) -> None:
+        self._costs.append(cost)
         now = perf_counter()
-        self._costs.append(now - self._began)
         aged = min(MAX_AGED_SECONDS, (now - self._born) * AGE_SHARE)
-        # The least of the last few costs, since one slow turn usually means that the thread was descheduled.
+        # The least of the last few costs, so that one slow turn does not open a long gap.
         self._due = now + max(self._seconds, aged, min(self._costs) / self._share)

@@ -22,7 +22,8 @@ from .torch_runtime import TorchRuntime
 # The longest that the program's exit waits for a slow reader.
 EXIT_SECONDS = 2.0
 # The longest sleep between checks for exit and for unsent events.
-WAKE_SECONDS = 0.05
+WAKE_SECONDS = 0.2
+RETRY_SECONDS = 0.05
 MAX_REPORTED_FAILURES = 8
 
 
@@ -35,6 +36,7 @@ class Probe:
         self._channel: Channel | None = None
         self._thread: threading.Thread | None = None
         self._is_closed = False
+        self._spent = 0.0
         self._failures: set[str] = set()
         atexit.register(self.close)
         if hasattr(os, "register_at_fork"):
@@ -124,13 +126,15 @@ class Probe:
 
     def _turn(self) -> None:
         monitor = self._monitor
-        if monitor.sample_pace.is_due():
+        is_due = monitor.sample_pace.is_due()
+        if is_due:
             self._guard(monitor.tick)
         has_more = self._send()
-        # A tick that failed has not set its next time, and must not spin.
-        seconds = min(
-            monitor.sample_pace.seconds_left() or WAKE_SECONDS, WAKE_SECONDS / 5 if has_more else WAKE_SECONDS
-        )
+        if is_due:
+            # All that this thread has done since the last sample counts, waking up and sending included.
+            spent, self._spent = self._spent, time.thread_time()
+            monitor.sample_pace.charge(self._spent - spent)
+        seconds = min(monitor.sample_pace.seconds_left(), RETRY_SECONDS if has_more else WAKE_SECONDS)
         if self._channel is None:
             time.sleep(seconds)
             return

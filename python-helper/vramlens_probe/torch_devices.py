@@ -79,7 +79,9 @@ class CachingDevice(Device):
         if self._backend == "cudaMallocAsync" or not hasattr(self._api.memory, "_snapshot"):
             return None
         snapshot = take_snapshot(self._torch, self._api.memory._snapshot)
-        return snapshot and [segment for segment in snapshot["segments"] if segment["device"] == self._index]
+        if snapshot is None:
+            return None
+        return [segment for segment in snapshot["segments"] if segment["device"] == self._index]
 
     def segments(self) -> Event | None:
         segments = self._raw_segments()

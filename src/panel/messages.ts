@@ -1,0 +1,103 @@
+// What the extension and the panel's page say to each other. Both import this module, so it holds only types.
+import type { Estimate } from "../../server/analysis/types";
+import type { Stop } from "../live/device";
+import type { EventOf, Place } from "../live/events";
+import type { LiveFinding } from "../live/findings";
+import type { LineBytes } from "../live/growth";
+import type { Trace } from "../live/series";
+
+export type { Place };
+
+export type EstimateView = Omit<Estimate, "tensors" | "models" | "arguments" | "inputFiles">;
+
+export interface Figure {
+  label: string;
+  value: string;
+  note: string;
+}
+
+export interface CardPart {
+  kind: "allocated" | "cached" | "context" | "others" | "free";
+  label: string;
+  explanation: string;
+  bytes: number;
+}
+
+export interface RunView {
+  title: string;
+  status: { text: string; tone: "live" | "paused" | "done" | "failed" };
+  /** The run can be asked for more. */
+  isLive: boolean;
+  tracks: { key: string; label: string }[];
+  notes: string[];
+  comparedTitle?: string;
+  track?: TrackView;
+}
+
+export interface TrackView {
+  key: string;
+  isHost: boolean;
+  figures: Figure[];
+  findings: LiveFinding[];
+  card: CardPart[];
+  /** Present while the process is paused. */
+  stop?: Stop;
+  tensors?: EventOf<"tensors">;
+  lines: LineBytes[];
+  tracking: "on" | "off" | "impossible";
+  hasSegments: boolean;
+}
+
+export interface TimeRange {
+  from: number;
+  to: number;
+}
+
+export interface ChartView extends TimeRange {
+  /** The length of the whole run. */
+  seconds: number;
+  allocated: Trace;
+  reserved: Trace;
+  compared?: Trace;
+  steps: Trace;
+  levels: { kind: "limit" | "estimate" | "peak"; label: string; bytes: number }[];
+  failedAt?: number;
+}
+
+export interface MapBlock {
+  bytes: number;
+  state: "used" | "pending" | "free";
+  place?: Place;
+}
+
+export interface MapView {
+  summary: string;
+  segments: { bytes: number; blocks: MapBlock[] }[];
+}
+
+export type ToPage =
+  | { type: "estimate"; estimate: EstimateView | null; canLaunch: boolean }
+  | { type: "run"; run: RunView | null; chart: ChartView | null }
+  | { type: "map"; map: MapView | null };
+
+export type Action =
+  | "debug"
+  | "open"
+  | "save"
+  | "compare"
+  | "uncompare"
+  | "close"
+  | "tensors"
+  | "segments"
+  | "snapshot"
+  | "trackLines"
+  | "untrackLines";
+
+export type FromPage =
+  | { type: "ready" }
+  | { type: "action"; action: Action }
+  | { type: "reveal"; place: Place }
+  | { type: "copy"; text: string }
+  | { type: "select"; key: string }
+  /** A null range is the whole run, and follows it as it grows. */
+  | { type: "zoom"; range: TimeRange | null };

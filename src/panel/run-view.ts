@@ -1,0 +1,180 @@
+// A run as the page shows it: small plain data, whatever the run's size.
+import type { DeviceHistory } from "../live/device";
+import { findingsFor } from "../live/findings";
+import { countOf, formatBytes, formatChange, formatDuration } from "../live/format";
+import { liveLines } from "../live/growth";
+import type { Run, Track } from "../live/run";
+import { caveats, NOTHING_REPORTED, trackLabel } from "../live/summary";
+import type { CardPart, ChartView, Figure, RunView, TimeRange, TrackView } from "./messages";
+
+/** About one per pixel. Each gives its lowest and highest point. */
+const CHART_COLUMNS = 700;
+const SEGMENTED_BACKENDS = ["cuda", "xpu"];
+
+export interface ShownRun {
+  title: string;
+  run: Run;
+  isLive: boolean;
+  notes: string[];
+}
+
+export function statusOf({ run, isLive }: ShownRun): RunView["status"] {
+  const processes = [...run.processes.values()];
+  if (processes.some(({ isPaused }) => isPaused) && isLive) return { text: "Paused", tone: "paused" };
+  if (isLive) return { text: "Running", tone: "live" };
+  if (!run.isOver) return { text: "Following", tone: "live" };
+  const { signal, exitCode, wasStopped } = run.end ?? {};
+  if (wasStopped) return { text: "Stopped", tone: "done" };
+  if (signal) return { text: `Killed by ${signal}`, tone: "failed" };
+  if (exitCode) return { text: `Exited with ${exitCode}`, tone: "failed" };
+  const hasFailed = exitCode !== 0 && processes.some(({ exception, state }) => exception || state === "vanished");
+  return hasFailed ? { text: "Failed", tone: "failed" } : { text: "Finished", tone: "done" };
+}
+
+function peakNote(run: Run, device: DeviceHistory, compared: Track | undefined): string {
+  if (compared)
+    return `${formatChange(device.peakAllocatedBytes - compared.device.peakAllocatedBytes)} against the other run`;
+  if (!run.estimate || device.isHost) return device.isPeakExact ? "exact" : "between samples it may be higher";
+  return `estimated ${run.estimate.isLowerBound ? "at least " : ""}${formatBytes(run.estimate.peakAllocatedBytes)}`;
+}
+
+function figuresOf(run: Run, { process, device }: Track, compared: Track | undefined): Figure[] {
+  const { allocatedBytes = 0, reservedBytes, inactiveSplitBytes, retries } = device.sample ?? {};
+  const step = device.recentSteps.at(-1);
+  const allocatorState = [
+    inactiveSplitBytes !== undefined && `${formatBytes(inactiveSplitBytes)} in split blocks`,
+    retries && `${retries} ${retries === 1 ? "retry" : "retries"}`,
+  ].filter(Boolean);
+  const figures = [
+    { label: "Allocated", value: formatBytes(allocatedBytes), note: `at ${formatDuration(run.seconds)}` },
+    {
+      label: device.isPeakExact ? "Peak" : "Highest sample",
+      value: formatBytes(device.peakAllocatedBytes),
+      note: peakNote(run, device, compared),
+    },
+    reservedBytes !== undefined && {
+      label: "Reserved",
+      value: formatBytes(reservedBytes),
+      note: allocatorState.join(", ") || `at most ${formatBytes(device.peakReservedBytes)}`,
+    },
+    step !== undefined && {
+      label: "Steps",
+      value: process.steps.toLocaleString("en-US"),
+      note: `step ${step.step}: ${step.isPeakExact ? "peak" : "highest sample"} ${formatBytes(step.peakBytes)}`,
+    },
+  ];
+  return figures.filter((figure) => figure !== false);
+}
+
+function cardOf({ sample, capacity, isHost }: DeviceHistory): CardPart[] {
+  if (!sample || !capacity || isHost) return [];
+  const { allocatedBytes, reservedBytes = allocatedBytes } = sample;
+  const { totalBytes, contextBytes, otherProcessBytes } = capacity;
+  const part = (kind: CardPart["kind"], label: string, explanation: string, bytes: number): CardPart => ({
+    kind,
+    label,
+    explanation,
+    bytes: Math.max(0, bytes),
+  });
+  const outside =
+    contextBytes === undefined || otherProcessBytes === undefined
+      ? [
+          part(
+            "others",
+            "Context and other processes",
+            "the driver does not tell them apart",
+            totalBytes - capacity.freeBytes - reservedBytes,
+          ),
+        ]
+      : [
+          part("context", "Context", "CUDA's own code and libraries", contextBytes),
+          part("others", "Other processes", "anything else on this card", otherProcessBytes),
+        ];
+  const parts = [
+    part("allocated", "Allocated", "your tensors", allocatedBytes),
+    part("cached", "Cached", "freed, and kept for your next tensors", reservedBytes - allocatedBytes),
+    ...outside,
+  ];
+  return [
+    ...parts,
+    part("free", "Free", "nobody holds it", totalBytes - parts.reduce((sum, { bytes }) => sum + bytes, 0)),
+  ];
+}
+
+function trackView(shown: ShownRun, track: Track, compared: Track | undefined): TrackView {
+  const { process, device } = track;
+  const isPaused = shown.isLive && process.isPaused;
+  const cannotTrack = device.tracking?.isPossible === false || device.info?.framework === "paddle";
+  return {
+    key: device.key,
+    isHost: device.isHost,
+    figures: figuresOf(shown.run, track, compared),
+    findings: findingsFor(shown.run, track),
+    card: cardOf(device),
+    stop: isPaused ? device.stop : undefined,
+    tensors: isPaused || !shown.isLive ? device.tensors : undefined,
+    lines: liveLines(device),
+    tracking: cannotTrack ? "impossible" : device.tracking?.isOn ? "on" : "off",
+    hasSegments: SEGMENTED_BACKENDS.includes(device.info?.backend ?? ""),
+  };
+}
+
+/** The same rank and device in another run, or failing that its main track. */
+export function counterpart(other: Run, { process, device }: Track): Track | undefined {
+  return (
+    other.tracks.find((each) => each.process.rank === process.rank && each.device.name === device.name) ??
+    other.mainTrack
+  );
+}
+
+export function runView(shown: ShownRun, track: Track | undefined, compared?: ShownRun): RunView {
+  const { run, title, isLive } = shown;
+  const silence = run.isOver ? NOTHING_REPORTED : "Waiting for the program to import PyTorch or Paddle.";
+  const failedElsewhere = run.tracks.filter(
+    (each) =>
+      each.device !== track?.device &&
+      (each.device.refusal ?? each.process.exception) &&
+      each.process !== track?.process,
+  );
+  return {
+    title,
+    status: statusOf(shown),
+    isLive,
+    tracks: run.tracks.map((each) => ({ key: each.device.key, label: trackLabel(run, each) })),
+    notes: [
+      ...(track ? [] : [silence]),
+      ...(failedElsewhere.length > 0
+        ? [`${countOf(failedElsewhere.length, "other device")} in the list saw an error.`]
+        : []),
+      ...shown.notes,
+      ...caveats(run),
+    ],
+    comparedTitle: compared?.title,
+    track: track && trackView(shown, track, compared && counterpart(compared.run, track)),
+  };
+}
+
+export function chartView(run: Run, track: Track, range: TimeRange | null, other?: Run): ChartView {
+  const { device } = track;
+  const seconds = Math.max(run.seconds, other?.seconds ?? 0, 1);
+  const { from, to } = range ?? { from: 0, to: seconds };
+  const levels: ChartView["levels"] = [];
+  // Samples miss short spikes, so the allocator's own peak is drawn too.
+  if (device.isPeakExact) levels.push({ kind: "peak", label: "Measured peak", bytes: device.peakAllocatedBytes });
+  if (run.estimate) {
+    const label = `Estimated ${device.isHost ? "GPU " : ""}peak${run.estimate.isLowerBound ? ", at least" : ""}`;
+    levels.push({ kind: "estimate", label, bytes: run.estimate.peakAllocatedBytes });
+  }
+  if (device.capacity) levels.push({ kind: "limit", label: "Limit", bytes: device.capacity.budgetBytes });
+  return {
+    from,
+    to,
+    seconds,
+    allocated: device.allocated.trace(from, to, CHART_COLUMNS),
+    reserved: device.reserved.trace(from, to, CHART_COLUMNS),
+    steps: device.stepNumbers.trace(from, to, CHART_COLUMNS),
+    compared: other && counterpart(other, track)?.device.allocated.trace(from, to, CHART_COLUMNS),
+    levels,
+    failedAt: device.refusal?.seconds,
+  };
+}

@@ -1,0 +1,124 @@
+// Where the panel's runs come from: a debug session, or a recording that may still be growing.
+import { mkdtempSync, rmSync } from "node:fs";
+import { copyFile } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { basename, dirname, join } from "node:path";
+import type { ProbeCommand, RunEvent } from "../live/events";
+import { countOf } from "../live/format";
+import { RecordingReader, RecordingWriter } from "../live/recording";
+import { Run } from "../live/run";
+import type { ShownRun } from "./run-view";
+
+/** Polled, because file watchers do not see writes from a container or over a network. */
+const FOLLOW_MS = 500;
+
+export interface RunSource extends ShownRun {
+  /** Where the run's relative paths may be found. */
+  folders: string[];
+  ask(command: ProbeCommand): void;
+  saveAs(path: string): Promise<void>;
+  dispose(): void;
+}
+
+export class SessionSource implements RunSource {
+  readonly run = new Run();
+  // The run in memory is thinned, so the full recording waits on disk in case the user saves it.
+  private readonly writer = new RecordingWriter(join(mkdtempSync(join(tmpdir(), "vramlens-")), "run.jsonl"));
+
+  constructor(
+    readonly title: string,
+    readonly ask: (command: ProbeCommand) => void,
+  ) {}
+
+  get isLive(): boolean {
+    return this.run.end === undefined;
+  }
+
+  get folders(): string[] {
+    return this.run.header?.cwd ? [this.run.header.cwd] : [];
+  }
+
+  get notes(): string[] {
+    return this.writer.error ? [`A saved recording will be incomplete: ${this.writer.error.message}`] : [];
+  }
+
+  add(events: RunEvent[]): void {
+    this.writer.write(events);
+    for (const event of events) this.run.add(event);
+  }
+
+  saveAs(path: string): Promise<void> {
+    return copyFile(this.writer.path, path);
+  }
+
+  dispose(): void {
+    this.writer.close();
+    rmSync(dirname(this.writer.path), { recursive: true, force: true });
+  }
+}
+
+export class FileSource implements RunSource {
+  readonly isLive = false;
+  private readonly reader: RecordingReader;
+  private failure?: string;
+  private timer?: NodeJS.Timeout;
+  private isDisposed = false;
+
+  private constructor(private readonly path: string) {
+    this.reader = new RecordingReader(path);
+  }
+
+  /** With `mayBeMissing`, waits for a file that a notebook has yet to create. */
+  static async open(path: string, mayBeMissing = false): Promise<FileSource> {
+    const source = new FileSource(path);
+    await (mayBeMissing ? source.read() : source.reader.readMore());
+    source.follow();
+    return source;
+  }
+
+  get title(): string {
+    return basename(this.path);
+  }
+
+  get run(): Run {
+    return this.reader.run;
+  }
+
+  get folders(): string[] {
+    return [this.run.header?.cwd, dirname(this.path)].filter((folder) => folder !== undefined);
+  }
+
+  get notes(): string[] {
+    const { damagedLines, isTruncated } = this.reader;
+    return [
+      this.failure,
+      damagedLines > 0 && `${countOf(damagedLines, "damaged line")} of the file could not be read.`,
+      isTruncated && "The file stops in mid-line; everything before that is shown.",
+    ].filter((note) => typeof note === "string");
+  }
+
+  ask(): void {}
+
+  saveAs(path: string): Promise<void> {
+    return copyFile(this.path, path);
+  }
+
+  dispose(): void {
+    this.isDisposed = true;
+    clearTimeout(this.timer);
+  }
+
+  private async read(): Promise<void> {
+    try {
+      await this.reader.readMore();
+      this.failure = undefined;
+    } catch (error) {
+      const { code, message } = error as NodeJS.ErrnoException;
+      this.failure = code === "ENOENT" ? `Waiting for ${this.path} to appear.` : message;
+    }
+  }
+
+  private follow(): void {
+    if (!this.isDisposed) this.timer = setTimeout(() => void this.read().then(() => this.follow()), FOLLOW_MS);
+  }
+}
