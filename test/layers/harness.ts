@@ -1,0 +1,23 @@
+import { resolve } from "node:path";
+import { interpret } from "../../server/analysis/run/interpret";
+import { findGpu } from "../../server/memory/gpus";
+import { run } from "../../server/python";
+import { createScriptModule, runScript } from "../../server/python/interpreter";
+import { diskFiles, withOverlay } from "../../server/workspace/files";
+
+export const FIXTURES = resolve("test/fixtures/layers");
+
+/** Estimates a program in the fixtures' folder, or `text` as if it were there, and keeps what it prints. */
+export function estimateProgram(name, text = undefined, { gpu = "h100", ...options } = {}) {
+  const file = resolve(FIXTURES, name);
+  const files = withOverlay(diskFiles, new Map(text === undefined ? [] : [[file, text]]));
+  const request = { file, cwd: FIXTURES, args: [], env: {}, gpu, gpuCount: 1, device: "gpu", ...options };
+  let output = "";
+  const estimate = interpret({ request, gpu: findGpu(gpu), files }, () => {
+    run.options.output = (printed) => (output += printed);
+    runScript(createScriptModule());
+  });
+  return { ...estimate, output };
+}
+
+export const estimateText = (text, options = {}) => estimateProgram("main.py", `import torch\n${text}`, options);
