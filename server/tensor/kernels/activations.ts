@@ -1,22 +1,27 @@
 // Activations that are more than one elementwise kernel: softmax, dropout, GLU and PReLU.
 import { autocasting, autocastOutputType } from "../autocast";
-import { record } from "../autograd/record";
+import { needsGrad, record } from "../autograd/record";
 import { bool, float16, float32, type DType } from "../dtype";
 import { cast } from "../ops/copy";
 import { elementwise } from "../operand";
-import { pointwise } from "../ops/pointwise";
+import { mul, pointwise } from "../ops/pointwise";
 import { reshape } from "../ops/views";
 import { showShape, wrapDim } from "../shape";
 import { emptyLike, keep, type Tensor } from "../tensor";
-import { check, fresh, packed } from "./support";
+import { alike, check, fresh, gradientFor, packed } from "./support";
+
+const SECOND_DERIVATIVE_INTERMEDIATES = 6;
 
 function softmaxBackward(grad: Tensor, result: Tensor, x: Tensor, logarithmic: boolean): Tensor {
   const gradient = fresh(x, x.shape);
   const product = logarithmic || !x.onGpu ? grad : elementwise([grad, result]);
   keep(packed(product), product);
-  return record("SoftmaxBackward", gradient, [grad, result], [grad, result], (_grad, saved, needs) =>
-    saved.map((operand, index) => (needs[index] ? emptyLike(operand) : undefined)),
-  );
+  return record("SoftmaxBackward", gradient, [grad, result], [grad, result], (_grad, _saved, needs) => {
+    const intermediates = alike(SECOND_DERIVATIVE_INTERMEDIATES, result);
+    const gradients = needs.map((needed) => gradientFor(needed, result));
+    keep(...intermediates);
+    return gradients;
+  });
 }
 
 function exponentiate(source: Tensor, dim: number, logarithmic: boolean, requested: DType | undefined): Tensor {
@@ -44,6 +49,13 @@ export function logSoftmaxAsIs(x: Tensor, dim: number): Tensor {
   return exponentiate(x, dim, true, undefined);
 }
 
+function scaleByMask(grad: Tensor, mask: Tensor): Tensor {
+  const converted = cast(mask, grad.dtype);
+  const scaled = mul(grad, mul(converted, 1));
+  keep(converted);
+  return scaled;
+}
+
 /** The fused kernel keeps one byte per element. In place or on the host, the mask has the input's type. */
 export function dropout(x: Tensor, probability: number, inPlace = false): Tensor {
   check(probability >= 0 && probability <= 1, () => `A dropout probability must be from 0 to 1, got ${probability}`);
@@ -52,8 +64,8 @@ export function dropout(x: Tensor, probability: number, inPlace = false): Tensor
   if (inPlace || !x.onGpu) return pointwise("mul", [x, emptyLike(x)], inPlace);
   const mask = emptyLike(x, bool);
   return record("NativeDropout", emptyLike(x), [x], [mask], (grad, [kept]) => {
-    const gradient = emptyLike(grad);
-    return [record("NativeDropoutBackward", gradient, [grad], [kept], (second) => [emptyLike(second)])];
+    // When it is itself differentiated, the backward pass multiplies by a mask of the gradient's type.
+    return [needsGrad(grad) ? scaleByMask(grad, kept) : emptyLike(grad)];
   });
 }
 

@@ -65,7 +65,22 @@ class Plan {
     return out;
   }
 
-  inputGradient(): Tensor {
+  gradients(grad: Tensor, x: Tensor, needs: readonly boolean[]): MaybeTensor[] {
+    const { groups, outputPadding } = this.geometry;
+    const depthwise = groups > 1 && groups === x.shape[1] && !outputPadding;
+    // The framework's own depthwise kernels go the other way round, and copy the input only for the weight's gradient.
+    const weightFirst = depthwise && x.rank === 4 && this.format === "contiguous";
+    const input = packed(x, this.format);
+    const upstream = packed(grad, this.format);
+    let ofWeight = needs[1] && weightFirst ? this.weightGradient() : undefined;
+    keep(input);
+    const ofInput = needs[0] ? this.inputGradient() : undefined;
+    if (needs[1]) ofWeight ??= this.weightGradient();
+    keep(weightFirst ? undefined : input, upstream);
+    return [ofInput, ofWeight];
+  }
+
+  private inputGradient(): Tensor {
     const gradient = emptyLike(this.x, this.x.dtype, this.format);
     const filter = packed(this.weight, this.format);
     this.scratch(this.geometry.outputPadding ? "output" : "input");
@@ -92,13 +107,7 @@ class Plan {
 }
 
 function convolutionBackward(plan: Plan, grad: Tensor, x: Tensor, weight: Tensor, needs: readonly boolean[]) {
-  const input = packed(x, plan.format);
-  const upstream = packed(grad, plan.format);
-  const gradients: MaybeTensor[] = [
-    needs[0] ? plan.inputGradient() : undefined,
-    needs[1] ? plan.weightGradient() : undefined,
-  ];
-  keep(input, upstream);
+  const gradients = plan.gradients(grad, x, needs);
   // Recorded only when the backward pass is itself differentiated, as for a gradient penalty.
   const operands = [grad, x, weight];
   return recordMany(

@@ -1,7 +1,7 @@
 // Normalisations whose statistics come from each sample alone: layer, RMS, group and weight normalisation.
 import { autocasting } from "../autocast";
 import type { MaybeTensor } from "../autograd/node";
-import { record } from "../autograd/record";
+import { needsGrad, record } from "../autograd/record";
 import { accumulatorType } from "../dtype";
 import { cast, contiguous } from "../ops/copy";
 import { mul, pointwise, pow, rsqrt } from "../ops/pointwise";
@@ -9,7 +9,7 @@ import { mean } from "../ops/reduce";
 import { numelOf, sameShape, showShape, type Shape } from "../shape";
 import { emptyLike, keep, scratch, type Tensor } from "../tensor";
 import { differentiableNormGradients } from "./normGradients";
-import { check, fresh, gradientFor, packed } from "./support";
+import { alike, check, fresh, gradientFor, packed } from "./support";
 
 /** With more rows than this and few columns, the weight's gradient is summed in two stages. */
 const MANY_ROWS = 65536;
@@ -81,6 +81,8 @@ export const groupNorm = autocasting("group_norm", (source: Tensor, groups: numb
     const upstream = packed(grad);
     const gradients = [x, weight, bias].map((operand, index) => gradientFor(needs[index], operand));
     scratch((weight ? 3 : 2) * perChannelBytes, x.device);
+    // The differentiable form of this gradient is a sum of three full-sized terms.
+    if (needsGrad(grad, input)) keep(...alike(3, input));
     keep(upstream);
     return differentiableNormGradients("GroupNorm", gradients, grad, input, scale);
   });

@@ -6,7 +6,7 @@ import { contiguous } from "../ops/copy";
 import { elementwise } from "../operand";
 import { sameShape, showShape } from "../shape";
 import { alias, emptyLike, keep, type Tensor } from "../tensor";
-import { check, fresh, gradientFor } from "./support";
+import { alike, check, fresh, gradientFor } from "./support";
 
 export const nllLoss = autocasting(
   "nll_loss",
@@ -48,10 +48,6 @@ export function isElementwiseLoss(name: string): name is ElementwiseLossName {
   return name in ELEMENTWISE_LOSSES;
 }
 
-function intermediates(count: number, like: Tensor): Tensor[] {
-  return Array.from({ length: count }, () => emptyLike(like));
-}
-
 function compare(
   name: ElementwiseLossName,
   x: Tensor,
@@ -65,15 +61,16 @@ function compare(
     check(sameShape(x.shape, target.shape), describe);
   }
   const each = elementwise([x, target]);
-  const held = intermediates(Math.max(0, forward - (reduce && keepsStorage ? 0 : 1)), each);
+  const held = alike(Math.max(0, forward - (reduce && keepsStorage ? 0 : 1)), each);
   let out = each;
   if (reduce) out = keepsStorage ? alias(each, [], []) : fresh(each, []);
   keep(each, ...held);
   const positiveWeight = weights[1];
   return record(name, out, [x, target], [x, target, ...weights], (_grad, _saved, needs) =>
-    needs.map((needed) => {
+    needs.map((needed, index) => {
       const gradient = gradientFor(needed, each, "preserve");
-      if (needed) keep(...intermediates(backward + (positiveWeight ? 2 : 0), each), gradient);
+      const ofSoftLabels = index === 1 && name === "binary_cross_entropy_with_logits";
+      if (needed) keep(...alike(backward + (positiveWeight ? 2 : Number(ofSoftLabels)), each), gradient);
       return gradient;
     }),
   );

@@ -58,7 +58,10 @@ function poolTo(x: Tensor, sizes: Shape, kind: PoolKind, adaptive: boolean): Poo
     const gradient = emptyLike(input, input.dtype, format);
     if (converts) keep(packed(gradient), indices && packed(indices));
     keep(...copies);
-    return [gradient];
+    // The gradient is linear in `grad`, so differentiating it again needs only the indices.
+    return [
+      record("PoolBackward", gradient, [grad, input], [indices], (second) => [emptyLike(grad), emptyLike(second)]),
+    ];
   });
   return indices ? [out, indices] : [out];
 }

@@ -17,6 +17,11 @@ export function fresh(like: Tensor, shape: Shape, dtype = like.dtype): Tensor {
   return empty(shape, dtype, like.device);
 }
 
+/** Intermediates of a formula that is modelled only by how many it has alive at once. */
+export function alike(count: number, like: Tensor): Tensor[] {
+  return Array.from({ length: count }, () => emptyLike(like));
+}
+
 export function roundUp(value: number, multiple: number): number {
   return Math.ceil(value / multiple) * multiple;
 }

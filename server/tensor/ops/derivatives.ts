@@ -1,4 +1,5 @@
 // Every elementwise operator: its result type, its value, and the kernels that its backward formula runs.
+import { record } from "../autograd/record";
 import { elementwise, Literal, type Operand } from "../operand";
 import type { Tensor } from "../tensor";
 import { zerosLike } from "./copy";
@@ -32,6 +33,17 @@ function d(uses: string, formula: Formula): Derivative {
 /** A backward that is a single kernel over the gradient and one term. */
 function fused(term: keyof Terms): Derivative {
   return d(term, (grad, terms) => elementwise([grad, terms[term]], grad.dtype));
+}
+
+/** The same for a piecewise linear function, whose second derivative does not need the incoming gradient. */
+function gated(term: "a" | "r", termFirst = false): Derivative {
+  return d(term, (grad, terms) => {
+    const gate = terms[term];
+    const out = elementwise(termFirst ? [gate, grad] : [grad, gate], grad.dtype);
+    return record("GatedBackward", out, [grad, gate], [gate], (second, _saved, needs) =>
+      needs.map((needed) => (needed ? elementwise([second]) : undefined)),
+    );
+  });
 }
 
 /** A rarely used formula, by its count of temporaries. */
@@ -220,15 +232,12 @@ function build(): Map<string, Pointwise> {
   float("tanh", Math.tanh, fused("r"));
   float("sigmoid", (a) => 1 / (1 + Math.exp(-a)), fused("r"));
   // This kernel takes the result first, so the result's layout wins.
-  exact(
-    "relu",
-    (a) => Math.max(a, 0),
-    d("r", (grad, { r }) => elementwise([r, grad], grad.dtype)),
-  );
+  exact("relu", (a) => Math.max(a, 0), gated("r", true));
   const fromInput =
     "gelu silu mish hardswish hardsigmoid hardtanh relu6 softplus hardshrink softshrink threshold log_sigmoid";
   for (const name of fromInput.split(" ")) keepsType(name, undefined, fused("a"));
-  for (const name of ["leaky_relu", "elu", "selu", "celu"]) {
+  keepsType("leaky_relu", undefined, gated("a")).inPlaceDerivatives = [gated("r")];
+  for (const name of ["elu", "selu", "celu"]) {
     keepsType(name, undefined, fused("a")).inPlaceDerivatives = [fused("r")];
   }
 

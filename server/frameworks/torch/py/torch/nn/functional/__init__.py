@@ -6,8 +6,8 @@ from torch._lazy_names import lazy_names
 __getattr__ = lazy_names(
     __name__,
     {
-        "_activations": """softmin softsign tanhshrink rrelu gumbel_softmax dropout1d dropout2d dropout3d alpha_dropout \
-feature_alpha_dropout normalize local_response_norm""",
+        "_activations": """softmin softsign tanhshrink rrelu gumbel_softmax dropout1d dropout2d dropout3d \
+alpha_dropout feature_alpha_dropout normalize local_response_norm""",
         "_attention": "multi_head_attention_forward _canonical_mask _none_or_dtype _in_projection_packed",
         "_classification": "cross_entropy nll_loss binary_cross_entropy binary_cross_entropy_with_logits ctc_loss",
         "_distances": "cosine_similarity pairwise_distance",

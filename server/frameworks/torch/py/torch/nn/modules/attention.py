@@ -63,6 +63,10 @@ class MultiheadAttention(Module):
         average_attn_weights: bool = True,
         is_causal: bool = False,
     ) -> tuple[Any, Any]:
+        if not self.training and query is key and key is value and F._inference.runs_fused(self, query):
+            masks = [mask for mask in (key_padding_mask, attn_mask) if mask is not None]
+            if not any(mask.is_floating_point() for mask in masks):
+                return F._inference.fused_self_attention(self, query, bool(masks), need_weights, average_attn_weights)
         key_padding_mask = additive_mask(key_padding_mask, query.dtype)
         attn_mask = additive_mask(attn_mask, query.dtype)
         is_transposed = self.batch_first and query.dim() == 3

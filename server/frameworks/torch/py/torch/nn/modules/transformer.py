@@ -1,10 +1,11 @@
-"""Transformer encoders and decoders. Inference takes the same path as training, not the fused one."""
+"""Transformer encoders and decoders."""
 
 import copy
 from collections.abc import Callable
 from typing import Any
 
 import _vramlens
+
 import torch
 import torch.nn.functional as F
 from torch.nn.modules.attention import MultiheadAttention, additive_mask
@@ -88,8 +89,14 @@ class TransformerEncoderLayer(_TransformerLayer):
     def forward(self, src: Any, src_mask: Any = None, src_key_padding_mask: Any = None, is_causal: bool = False) -> Any:
         src_key_padding_mask = additive_mask(src_key_padding_mask, src.dtype)
         src_mask = additive_mask(src_mask, src.dtype)
+        if not self.training and self._runs_fused(src):
+            return F._inference.fused_encoder_layer(self, src, src_mask is not None or src_key_padding_mask is not None)
         x = self._residual(src, self.norm1, self._sa_block, src_mask, src_key_padding_mask, is_causal)
         return self._residual(x, self.norm2, self._ff_block)
+
+    def _runs_fused(self, src: Any) -> bool:
+        is_plain = self.activation in (F.relu, F.gelu) or type(self.activation).__name__ in ("ReLU", "GELU")
+        return is_plain and F._inference.runs_fused(self.self_attn, src)
 
     def _ff_block(self, x: Any) -> Any:
         return self.dropout2(self._feed_forward(x))
@@ -152,6 +159,11 @@ class TransformerEncoder(Module):
         src_key_padding_mask = additive_mask(src_key_padding_mask, src.dtype)
         mask = additive_mask(mask, src.dtype)
         is_causal = _detect_is_causal_mask(mask, is_causal)
+        first = self.layers[0]
+        if not self.training and self.enable_nested_tensor and mask is None and type(first) is TransformerEncoderLayer:
+            if not first.norm_first and first._runs_fused(src):
+                # The padding is cut off instead of masked. At most, every token remains.
+                src_key_padding_mask = None
         x = src
         for layer in self.layers:
             x = layer(x, src_mask=mask, is_causal=is_causal, src_key_padding_mask=src_key_padding_mask)
