@@ -84,7 +84,7 @@ export function accumulationProposals(draft: Draft, wanted: number, mayRepeat = 
   const groups = stepGroupsOf(draft);
   const existing = groups.flat().map((step) => existingAccumulation(draft, step));
   const knobs = knobsOf(draft).filter(
-    ({ name, value }) => ACCUMULATION_NAME.test(name) && !/^eval/.test(name) && typeof value === "number",
+    ({ name, value }) => ACCUMULATION_NAME.test(name) && !name.startsWith("eval") && typeof value === "number",
   );
   const [knob] = knobs;
   const isAccumulating = groups.flat().some(isSplit) || (knob ? Number(knob.value) > 1 : existing.some(Boolean));

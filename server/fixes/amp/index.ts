@@ -34,7 +34,7 @@ function precisionValues({ value, choices, name }: Knob, hasBfloat16: boolean): 
       .filter((option) => choices.includes(option))
       .slice(0, 1);
   if (typeof value === "number") return [16];
-  return /^32/.test(String(value)) ? [mixed] : value === "float32" ? [long] : [short];
+  return String(value).startsWith("32") ? [mixed] : value === "float32" ? [long] : [short];
 }
 
 /** The keyword that sets a trainer's precision, and its new value. */

@@ -8,7 +8,9 @@ export const isLoop = (node: Node): node is For | While => node.kind === "For" |
 
 export function findAll<Kind extends Node["kind"]>(roots: readonly Node[], kind: Kind): NodeOf<Kind>[] {
   const found: Node[] = [];
-  walk(roots, (node) => void (node.kind === kind && found.push(node)));
+  walk(roots, (node) => {
+    if (node.kind === kind) found.push(node);
+  });
   return found as NodeOf<Kind>[];
 }
 

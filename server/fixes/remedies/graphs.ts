@@ -25,7 +25,7 @@ function detachedState(patch: Patch, statement: Statement, name: string, { draft
   if (isUnpacked || layers.some((layer) => /\.(GRU|(Simple)?RNN)(Cell)?\(\)$/.test(layer))) return `${name}.detach()`;
   const part = patch.at(statement).freshName("part");
   const pair = `tuple(${part}.detach() for ${part} in ${name})`;
-  if (layers.some((layer) => /\.LSTM\(\)$/.test(layer))) return pair;
+  if (layers.some((layer) => layer.endsWith(".LSTM()"))) return pair;
   return `${name}.detach() if ${patch.spell(`${finding.framework}.is_tensor`, statement)}(${name}) else ${pair}`;
 }
 
