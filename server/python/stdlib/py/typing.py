@@ -36,7 +36,8 @@ class _Form(_Hint):
         self.__origin__ = origin
 
     def __getitem__(self, arguments: _Dynamic) -> _Dynamic:
-        return GenericAlias(self.__origin__ or self, arguments)
+        origin: _Dynamic = self.__origin__ or self
+        return GenericAlias(origin, arguments)
 
     def __mro_entries__(self, bases: tuple[object, ...]) -> tuple[object, ...]:
         return (self.__origin__,)
@@ -68,9 +69,9 @@ class _Union(_Hint):
 
 class _UnionForm(_Form):
     def __getitem__(self, arguments: _Dynamic) -> _Dynamic:
-        written = arguments if isinstance(arguments, tuple) else (arguments,)
+        written: _Dynamic = arguments if isinstance(arguments, tuple) else (arguments,)
         members: list[_Dynamic] = []
-        for part in (*written, None) if self is Optional else written:
+        for part in written + (None,) * (self is Optional):
             for member in part.__args__ if type(part) in (_Union, UnionType) else (NoneType if part is None else part,):
                 if not any(member is seen for seen in members):
                     members.append(member)

@@ -66,6 +66,7 @@ from ._dtypes import (
     uint64,
 )
 from ._files import fromfile, genfromtxt, load, loadtxt, memmap, save, savetxt, savez, savez_compressed
+from ._lookup import interp, put_along_axis, take_along_axis, unravel_index
 from ._math import (
     abs,
     absolute,
@@ -202,6 +203,7 @@ from ._shapes import (
     repeat,
     reshape,
     roll,
+    rollaxis,
     rot90,
     size,
     split,
@@ -224,6 +226,13 @@ bool = bool_
 object_ = object
 str_ = str
 set_printoptions = seterr = array2string = testing = inert("numpy")
+
+
+def __getattr__(name: str) -> Any:
+    # Aliases that NumPy 1.24 removed, and that older projects still use.
+    if name not in ("float", "int", "long", "object"):
+        raise AttributeError(name)
+    return {"float": float, "object": object}.get(name, int)
 
 
 def errstate(**options: Any) -> Any:

@@ -64,6 +64,10 @@ def moveaxis(a: Any, source: Any, destination: Any) -> Any:
     return _numpy.movedim(a, source, destination)
 
 
+def rollaxis(a: Any, axis: int, start: int = 0) -> Any:
+    return moveaxis(a, axis, start - (0 <= axis < start))
+
+
 @on_array
 def squeeze(a: Any, axis: Any = None) -> Any:
     dropped = axes_of(axis, a.ndim)

@@ -51,6 +51,10 @@ def choice(a: Any, size: Any = None, replace: bool = True, p: Any = None) -> Any
     return _scalars.choice(a) if size is None else empty(size, asarray(a).dtype)
 
 
+def dirichlet(alpha: Any, size: Any = ()) -> Any:
+    return empty((*(size if isinstance(size, tuple) else (size,)), len(alpha)))
+
+
 def permutation(x: Any) -> Any:
     return empty_like(arange(x) if isinstance(x, int) else x)
 

@@ -103,7 +103,7 @@ class ItemsView(Collection):
 
 
 class Set(Collection):
-    _virtual_subclasses = (set, frozenset)
+    _virtual_subclasses: tuple[type, ...] = (set, frozenset)
 
 
 class MutableSet(Set):
@@ -111,7 +111,7 @@ class MutableSet(Set):
 
 
 class Sequence(Collection):
-    _virtual_subclasses = (list, tuple, str, bytes, range)
+    _virtual_subclasses: tuple[type, ...] = (list, tuple, str, bytes, range)
 
     def __iter__(self: Any) -> Any:
         return (self[index] for index in range(len(self)))
