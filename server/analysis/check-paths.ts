@@ -8,7 +8,7 @@ import { type Files, UnreadableFile } from "../workspace/files";
 import { isNotebook, pythonTextOf } from "../workspace/notebook";
 import type { Settings } from "../workspace/settings";
 import { readSource, type Source } from "../workspace/sources";
-import { checkFile, forgetListings, isExcluded, openProject, type Sizing } from "./check";
+import { checkFile, forgetListings, isExcluded, openProject } from "./check";
 import { InputError } from "./types";
 
 export interface CheckTarget {
@@ -73,7 +73,9 @@ export async function checkPaths(files: Files, targets: CheckTarget[], cwd: stri
       levels: settings.rules,
       thresholdBytes: settings.minFindingBytes,
     };
-    const sizings = new Map<string, Sizing[]>();
+    // Loaded only when needed, since the interpreter takes as long to load as a small project takes to check.
+    const estimator = settings.gpu === undefined ? undefined : await import("./check-sizes");
+    const sizings = estimator?.sizingsFor(files, paths, settings, { cwd, root: options.root, attempt });
     let project = openProject(files, options.root);
     /** Parsed only for their syntax errors, and only if the folder turns out to use a framework. */
     const bystanders: string[] = [];
@@ -85,7 +87,7 @@ export async function checkPaths(files: Files, targets: CheckTarget[], cwd: stri
     for (const path of paths) {
       if (project.modules.characters > MAX_HELD_CHARACTERS) project = openProject(files, options.root);
       attempt(path, () => {
-        const [sizing] = sizings.get(path) ?? [];
+        const sizing = sizings?.get(path);
         result.findings.push(...checkFile(files, path, options, sizing, project));
         result.fileCount++;
         if (isConfigText(path)) return;

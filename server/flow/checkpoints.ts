@@ -1,6 +1,7 @@
 // Calls of torch's `checkpoint` and Paddle's `recompute`.
 import type { Call, Expression } from "../syntax/ast";
 import type { FileFlow } from "./file";
+import { identityOf } from "./identity";
 import type { Project } from "./project";
 import { argumentOf, hasOpenKeywords } from "./tree";
 
@@ -24,11 +25,10 @@ function findCheckpoints(project: Project, file: FileFlow): CheckpointCall[] {
     const flag = argumentOf(call, "use_reentrant", name.endsWith("sequential") ? 3 : undefined);
     const value = project.constantOf(flag);
     // Through `functools.partial`, the keyword may have been given already.
-    const isOpen =
-      flag !== undefined ||
-      hasOpenKeywords(call) ||
-      (call.func.kind === "Name" && /partial\(/.test(file.source.text)) ||
-      (call.func.kind === "Attribute" && project.of(call.func.value).some((it) => it.kind === "instance"));
+    const isPartial = [...identityOf(project, call.func).definitions].some(
+      (it) => it.kind === "value" && it.value.kind === "Call",
+    );
+    const isOpen = flag !== undefined || hasOpenKeywords(call) || isPartial;
     const positional = call.args.filter((it) => !it.name).map((it) => it.value);
     return {
       call,

@@ -61,7 +61,7 @@ function collect(project: Project, node: Expression, into: Identity, depth: numb
       calledName(node) === "prepare"
     ) {
       follow(node.args[0]?.value);
-    }
+    } else into.keys.add(`${fileOf(node).path}@${node.start}-${node.end}`);
   }
 }
 

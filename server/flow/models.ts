@@ -130,6 +130,28 @@ function findModelCalled(project: Project, call: Call): Expression | undefined {
 export const modelCalledBy = (project: Project, call: Call): Expression | undefined =>
   project.cached(findModelCalled, call, undefined);
 
+/** The widest layer that a model may have and still count as small. Such a layer saves 4 KiB a sample. */
+const MAX_SMALL_WIDTH = 1024;
+
+/** A class of a few narrow linear layers, as in reinforcement learning, whose activations are negligible. */
+export function isSmallModel(project: Project, model: Expression): boolean {
+  const isNarrow = (call: Call) =>
+    project.isCallTo(call, /\.nn\.(Linear|Sequential)$/) &&
+    loopsOf(call).length === 0 &&
+    call.args.every((it) => !it.star && !(Number(project.constantOf(it.value)) > MAX_SMALL_WIDTH));
+  return project.originsOf(model).every((origin) => {
+    if (origin.kind !== "instance") return false;
+    const calls = methodsOf(project, origin.scope).flatMap((it) => (it.name === "__init__" ? it.calls : []));
+    const layers = calls.filter((call) =>
+      project.of(call).some((it) => hasWeights(project, it) || it.kind === "unknown"),
+    );
+    return (
+      layers.length > 0 &&
+      layers.every((call) => isNarrow(call) || (call.func.kind === "Attribute" && call.func.attr.endsWith("_")))
+    );
+  });
+}
+
 /** The method runs inside a module's forward pass, whose caller decides on gradients. */
 export function isInsideForward(project: Project, scope: Scope): boolean {
   return project.cached(findIsInsideForward, scope, false);

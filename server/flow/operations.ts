@@ -36,6 +36,9 @@ export const isSyntheticInput = (project: Project, call: Call): boolean => proje
 export function shrinks(call: Call, isMethod: boolean): boolean {
   const name = calledName(call) ?? "";
   if (SHRINKS.has(name) || /(loss|entropy|entropy_with_logits|similarity|kl_div)$/.test(name)) return true;
+  // Dropping a last axis of size 1 leaves one figure per sample, as in regression.
+  const axis = call.args[Number(!isMethod)]?.value;
+  if (name === "squeeze") return !axis || axis.kind === "UnaryOp" || (axis.kind === "Int" && axis.value === 1);
   return SHRINKS_WITHOUT_AXIS.has(name) && call.args.length <= Number(!isMethod);
 }
 

@@ -1,4 +1,5 @@
 import type { FileFlow } from "../flow/file";
+import { localGradMode } from "../flow/grad-mode";
 import { maybeSame, methodCallsOn } from "../flow/identity";
 import { literalOf, type Project } from "../flow/project";
 import { sliceOf } from "../flow/slice";
@@ -108,6 +109,7 @@ function checkBackward(project: Project, file: FileFlow, backward: Call): Report
   );
   if (inner.some(isScaling)) return [];
   const autocast = [...calls, ...inner]
+    .filter((call) => localGradMode(project, call) !== "off")
     .map((call) => autocastAround(project, call))
     .find((it) => it && isFloat16(project, it));
   if (!autocast || scopeOf(autocast.call).file !== file) return [];

@@ -99,7 +99,7 @@ function lateBinding(project: Project, { call, function: target }: CheckpointCal
 function reentrantWithoutGradient(project: Project, checkpoint: CheckpointCall): Report | undefined {
   const { call, function: target, inputs, reentrant } = checkpoint;
   if (!target || reentrant === false || reentrant === "unknown" || call.args.some((it) => it.star)) return undefined;
-  const takesIndices = project.namesOf(target).some((name) => /\.nn\.Embedding\(\)$/.test(name));
+  const takesIndices = project.namesOf(target).some((name) => name.endsWith(".nn.Embedding()"));
   const keywords = checkpoint.isTorch
     ? []
     : call.args.filter((it) => it.name && it.name !== "function").map((it) => it.value);

@@ -10,6 +10,7 @@ import {
   lineOf,
   type Loop,
   loopsOf,
+  parentOf,
   scopeOf,
   siblingsOf,
   someNode,
@@ -50,8 +51,9 @@ function isUnconditional(project: Project, site: Node, loop?: Loop): boolean {
 
 /** A helper that does no model work of its own, and empties the cache whenever it is called. */
 function isFlushHelper(project: Project, scope: Scope): boolean {
-  if (!/empty_cache/.test(scope.file.source.text) || does(activityOfScope(project, scope), "forward")) return false;
-  return scope.calls.some((call) => flushes(project, call) && isUnconditional(project, call));
+  if (!scope.file.source.text.includes("empty_cache")) return false;
+  const flushesAlways = scope.calls.some((call) => flushes(project, call) && isUnconditional(project, call));
+  return flushesAlways && !does(activityOfScope(project, scope), "forward");
 }
 
 function flushes(project: Project, call: Call): boolean {
@@ -81,8 +83,9 @@ function placeOf(node: Node, from: FileFlow): string {
 export const emptyCacheInLoop: Rule = {
   name: "empty-cache-in-loop",
   check(file, { project }) {
+    const namesIt = file.source.text.includes("empty_cache");
     return file.calls.flatMap((call) => {
-      if (file.source.text.includes("empty_cache") && project.isCallTo(call, EMPTY_CACHE)) {
+      if (namesIt && project.isCallTo(call, EMPTY_CACHE)) {
         // A general helper is not at fault for one caller in another file: that caller is reported instead.
         const isHelper = project.cached(isFlushHelper, scopeOf(call), false);
         const isOpen = (site: Node, loop?: Loop) =>
@@ -90,7 +93,7 @@ export const emptyCacheInLoop: Rule = {
         const driver = batchDriverOf(project, call, isOpen);
         return driver ? report(call, driver, "`empty_cache()` runs") : [];
       }
-      if (statementOf(call).kind !== "Expr" || (loopsOf(call).length === 0 && !scopeOf(call).name.endsWith("step")))
+      if (parentOf(call)?.kind !== "Expr" || (loopsOf(call).length === 0 && !scopeOf(call).name.endsWith("step")))
         return [];
       const isForeignHelper = ({ scope }: { scope: Scope }) =>
         scope.file !== file && project.cached(isFlushHelper, scope, false);

@@ -1,23 +1,21 @@
 import { type Accumulation, accumulationsIn, driverOutlived, mayPileUp } from "../flow/accumulations";
+import { walksDataset } from "../flow/datasets";
 import { destinationsOf } from "../flow/destinations";
 import type { FileFlow, Scope } from "../flow/file";
 import { methodCallsOn } from "../flow/identity";
 import { modelCalledBy } from "../flow/models";
 import { deviceMovedTo, deviceNamedBy } from "../flow/operations";
 import type { Project } from "../flow/project";
-import { primarySourcesOf, sliceOf } from "../flow/slice";
+import { sliceOf } from "../flow/slice";
 import { outputOf } from "../flow/tensors";
-import { activityOf, isBatchLoop, isOptimizerStep, iterableOf, iteratesLoader } from "../flow/training";
+
 import {
   argumentOf,
-  callsIn,
-  loopsOf,
   encloses,
   fileOf,
   guardsOf,
   hasOpenKeywords,
   type Loop,
-  scopeOf,
   someNode,
   spanOf,
   textOf,
@@ -58,39 +56,6 @@ function runsOnGpu(project: Project, forward: Call): boolean {
   return isPrepared || !!isPlaced || moves.some((call) => deviceMovedTo(project, call) === "gpu");
 }
 
-/** The loop walks a dataset, as opposed to a few scales, crops, models or decoding steps. */
-function walksDataset(project: Project, loop: Loop, forwards: Call[]): boolean {
-  if (iteratesLoader(project, loop)) return true;
-  const iterable = iterableOf(loop);
-  const isShort = (node: Expression) => node.kind === "Tuple" || (node.kind === "List" && node.items.length > 0);
-  if (!iterable || project.originsOf(iterable).some((it) => it.kind === "expression" && isShort(it.node))) return false;
-  // A loop that runs backward and leaves the update to the code after it walks micro-batches.
-  const { once } = activityOf(project, loop);
-  const isUpdatedAfter = scopeOf(loop).calls.some((call) => call.start > loop.end && isOptimizerStep(project, call));
-  if (once.has("backward") && !once.has("step") && isUpdatedAfter) return false;
-  // Pieces of one batch, or of one output, add up to no more than that.
-  if (outputOf(project, iterable.kind === "Call" ? (iterable.args[0]?.value ?? iterable) : iterable)) return false;
-  if (
-    loopsOf(loop).some(
-      (outer) =>
-        primarySourcesOf(project, iterable).some((it) => "site" in it && it.site === outer) &&
-        isBatchLoop(project, outer),
-    )
-  )
-    return false;
-  if (
-    loopsOf(loop).some((outer) =>
-      callsIn(outer).some(
-        (call) => !encloses(loop, call) && modelCalledBy(project, call) && loopsOf(call)[0] === outer,
-      ),
-    )
-  )
-    return false;
-  const feeds = (argument: Expression) =>
-    primarySourcesOf(project, argument).some((it) => "site" in it && it.site === loop);
-  return forwards.some((call) => (scopeOf(call) === scopeOf(loop) ? call.args.some((it) => feeds(it.value)) : false));
-}
-
 /** `if len(kept) < 8:` and `if step % 100 == 0:` keep only a sample. */
 function isSampled({ site }: Accumulation, driver: Loop | Scope): boolean {
   return guardsOf(site).some(({ owner, test, holds }) => {
@@ -108,11 +73,11 @@ function isSampled({ site }: Accumulation, driver: Loop | Scope): boolean {
 function reportCollection({ project, estimate }: RuleContext, pile: Accumulation): Report[] {
   const { site, holder, value } = pile;
   if (pile.kind !== "collection" || !mayPileUp(pile)) return [];
-  const output = outputOf(project, value);
+  const driver = driverOutlived(project, site, holder);
+  const output = driver && outputOf(project, value);
   // With history, it is the graph that costs most, and graph-retained says so.
   if (!output || output.hasHistory || output.isSmall || output.isOnCpu) return [];
-  const driver = driverOutlived(project, site, holder);
-  if (!driver || isSampled(pile, driver)) return [];
+  if (isSampled(pile, driver)) return [];
   if (!("file" in driver)) {
     if (!walksDataset(project, driver, output.forwards) || !output.forwards.some((it) => runsOnGpu(project, it)))
       return [];

@@ -1,4 +1,5 @@
 import { type Accumulation, accumulationsIn, driverOutlived, mayPileUp } from "../flow/accumulations";
+import { walksDataset } from "../flow/datasets";
 import { destinationsOf } from "../flow/destinations";
 import type { Definition, FileFlow, Scope } from "../flow/file";
 import { localGradMode } from "../flow/grad-mode";
@@ -7,7 +8,7 @@ import type { Project } from "../flow/project";
 import { reachAt } from "../flow/reaching";
 import { sliceOf } from "../flow/slice";
 import { type Output, outputOf, outputOfDefinition, outputWithin } from "../flow/tensors";
-import { activityOf, isBackward, isBatchLoop, lossOf } from "../flow/training";
+import { activityOf, does, isBackward, isBatchLoop, lossOf } from "../flow/training";
 import {
   calledName,
   callsIn,
@@ -60,6 +61,9 @@ function reportPile(
   if (!output?.hasHistory || localGradMode(project, site) === "off") return [];
   const driver = driverOutlived(project, site, holder);
   if (!driver || mayBeDifferentiated(project, holder, driver, value)) return [];
+  const isUnbounded =
+    "file" in driver || does(activityOf(project, driver), "step") || walksDataset(project, driver, output.forwards);
+  if (!isUnbounded) return [];
   const isFreed = isReleased(project, value, output, driver);
   return [
     {

@@ -1,10 +1,18 @@
 import { destinationsOf } from "../flow/destinations";
 import type { Scope } from "../flow/file";
-import { gradModeAt } from "../flow/grad-mode";
-import { isInsideForward, isModuleClass, mayBeFrozen, modelCalledBy, modeSwitchesOf } from "../flow/models";
+import { gradModeAt, localGradMode } from "../flow/grad-mode";
+import {
+  isInsideForward,
+  isModuleClass,
+  isSmallModel,
+  mayBeFrozen,
+  modelCalledBy,
+  modeSwitchesOf,
+} from "../flow/models";
 import { isSyntheticInput } from "../flow/operations";
 import type { Project } from "../flow/project";
 import { primarySourcesOf } from "../flow/slice";
+import { outputOf } from "../flow/tensors";
 import {
   type Activity,
   activityOf,
@@ -14,7 +22,19 @@ import {
   isRepeated,
   iteratesLoader,
 } from "../flow/training";
-import { fileOf, type Guard, guardsOf, parentOf, someNode, loopsOf, scopeOf, spanOf, statementOf } from "../flow/tree";
+import {
+  areExclusive,
+  textOf,
+  fileOf,
+  type Guard,
+  guardsOf,
+  parentOf,
+  someNode,
+  loopsOf,
+  scopeOf,
+  spanOf,
+  statementOf,
+} from "../flow/tree";
 import type { Call, Expression, Node } from "../syntax/ast";
 import { bytesOn, costOf } from "./costs";
 import type { Report, Rule, RuleContext } from "./rule";
@@ -48,14 +68,32 @@ function isNeverDifferentiated(project: Project, call: Call, model: Expression):
 
 /** A caller trains in the same iteration, so a frozen-looking model may be part of its loss. */
 function mayTrainOnResult(project: Project, scope: Scope): boolean {
-  const { calls, references } = project.callersOf(scope);
+  const { calls, references, isTruncated } = project.callersOf(scope);
   return (
     references.length > 0 ||
+    isTruncated ||
     calls.some(
       ({ call }) =>
         isInsideForward(project, scopeOf(call)) || activityOfScope(project, scopeOf(call)).once.has("backward"),
     )
   );
+}
+
+/** The other arm of its condition runs the same model without a graph, so this arm wants one. */
+function isDeliberate(project: Project, call: Call): boolean {
+  const isTwin = (other: Call) => textOf(other.func) === textOf(call.func) && areExclusive(call, other);
+  return scopeOf(call).calls.some((other) => isTwin(other) && localGradMode(project, other) === "off");
+}
+
+/** The model that a helper runs for this evaluation, when the helper also serves training and so cannot be blamed. */
+function modelSharedBy(project: Project, call: Call): Expression | undefined {
+  const scope = scopeOf(call);
+  const isAfterEval = scope.file.methodCalls("eval").some((it) => scopeOf(it) === scope && it.end <= call.start);
+  const helpers = isAfterEval && call.args.length > 0 ? project.calleesOf(call) : [];
+  if (helpers.length === 0 || helpers.some((it) => trains(activityOfScope(project, it.scope)))) return undefined;
+  const output = outputOf(project, call);
+  const shared = output?.forwards.find((it) => scopeOf(it) !== scope && destinationsOf(project, it).backwards.size > 0);
+  return shared && output?.hasHistory ? modelCalledBy(project, shared) : undefined;
 }
 
 function isTest(node: Node): boolean {
@@ -90,7 +128,7 @@ function matters(project: Project, call: Call, model: Expression): boolean {
   if (isDetachedAtOnce(call) && trains(loops[0] ? activityOf(project, loops[0]) : activityOfScope(project, scope)))
     return false;
   if (loops.some((loop) => iteratesLoader(project, loop) && !trains(activityOf(project, loop)))) return true;
-  if (!isEvaluation && isOccasional(project, call)) return false;
+  if (!isEvaluation && (isOccasional(project, call) || isSmallModel(project, model))) return false;
   if (primarySourcesOf(project, call.args[0].value).some((it) => it.kind === "Call" && isSyntheticInput(project, it))) {
     return inBatchLoop !== undefined && guardsOf(call).length === 0;
   }
@@ -137,11 +175,11 @@ export const missingNoGrad: Rule = {
     for (const scope of file.scopes) {
       if (scope.name === "__init__" || scope.parent?.name === "__init__" || isInsideForward(project, scope)) continue;
       for (const call of scope.calls) {
-        const model = modelCalledBy(project, call);
+        const model = modelCalledBy(project, call) ?? modelSharedBy(project, call);
         if (!model) continue;
         // One remedy covers all the forward passes of a loop, so the first stands for them.
         const region = loopsOf(call).find((it) => it.kind !== "Comprehension") ?? scope;
-        if (reports.has(region) || gradModeAt(project, call) !== "on") continue;
+        if (reports.has(region) || gradModeAt(project, call) !== "on" || isDeliberate(project, call)) continue;
         if (isNeverDifferentiated(project, call, model) && !mayBeFrozen(project, model))
           reports.set(region, report(context, call, model));
       }

@@ -1,14 +1,15 @@
 import { destinationsOf } from "../flow/destinations";
 import type { Definition } from "../flow/file";
-import { modelCalledBy } from "../flow/models";
+import { isSmallModel, modelCalledBy } from "../flow/models";
 import type { Project } from "../flow/project";
 import { reachAt } from "../flow/reaching";
 import { type Slice, sliceOf } from "../flow/slice";
 import { outputOf, outputOfDefinition } from "../flow/tensors";
-import { isBackward, isRepeated, lossOf } from "../flow/training";
+import { isBackward, isRepeated, iteratesLoader, lossOf } from "../flow/training";
 import { areExclusive, argumentOf, contains, encloses, type Loop, loopsOf, scopeOf, spanOf } from "../flow/tree";
 import type { Call, Expression } from "../syntax/ast";
 import { dottedName } from "../syntax/walk";
+import { bytesOn, costOf } from "./costs";
 import type { Report, Rule } from "./rule";
 
 /** The call may start a graph: it is a model's, or nothing is known of it. */
@@ -82,9 +83,16 @@ function isLastUse(project: Project, backward: Call, loss: Expression): boolean 
   });
 }
 
+function matters(project: Project, backward: Call, loss: Expression): boolean {
+  if (!scopeOf(backward).function && !isRepeated(project, backward)) return false;
+  const models = outputOf(project, loss)?.forwards.flatMap((call) => modelCalledBy(project, call) ?? []) ?? [];
+  const isSmall = models.length > 0 && models.every((model) => isSmallModel(project, model));
+  return !isSmall || loopsOf(backward).some((loop) => iteratesLoader(project, loop));
+}
+
 export const needlessRetainGraph: Rule = {
   name: "needless-retain-graph",
-  check(file, { project }) {
+  check(file, { project, estimate }) {
     if (!file.source.text.includes("retain_graph")) return [];
     return file.calls.flatMap((call): Report[] => {
       const argument = call.args.find((it) => it.name === "retain_graph");
@@ -93,15 +101,19 @@ export const needlessRetainGraph: Rule = {
       const loss = lossOf(call);
       if (!loss || (createsGraph && project.constantOf(createsGraph) !== false) || !isLastUse(project, call, loss))
         return [];
-      const isOneShot = !scopeOf(call).function && !isRepeated(project, call);
+
       return [
         {
           at: argument,
-          severity: isOneShot ? "hint" : "warning",
+          severity: matters(project, call, loss) ? "warning" : "hint",
           message:
             "No later backward pass goes through this graph, yet `retain_graph=True` keeps its activations after this one, " +
             "through the optimizer step and into the next forward pass. Remove it.",
           detail: { variant: "retain-graph", call: spanOf(call), argument: spanOf(argument) },
+          cost: costOf(
+            bytesOn(estimate, outputOf(project, loss)?.forwards ?? [], "savedBytes"),
+            (size) => `They take ${size}.`,
+          ),
         },
       ];
     });
