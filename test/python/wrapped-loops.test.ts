@@ -38,5 +38,7 @@ test.each([
   const [short, long] = [run("it.islice(loader, 3)"), run(iterable)];
   expect(long.assumptions).toMatchObject([{ kind: "assumed", message: expect.stringContaining("Memory grows") }]);
   const grown = long.peakAllocatedBytes - short.peakAllocatedBytes;
-  expect(grown / KEPT_BYTES).toBe(steps - 3);
+  // What the jump adds is one block, and the allocator leaves up to 1 MiB of a large block's segment unsplit.
+  expect(grown).toBeGreaterThanOrEqual((steps - 3) * KEPT_BYTES);
+  expect(grown).toBeLessThanOrEqual((steps - 3) * KEPT_BYTES + 2 ** 20);
 });
