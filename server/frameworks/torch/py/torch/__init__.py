@@ -6,6 +6,7 @@ import _vramlens
 
 from torch import _C
 from torch._C import *  # noqa: F403
+from torch._C import _weight_norm as _weight_norm
 from torch._lazy_names import lazy_names
 from torch._tensor import Tensor as Tensor
 
@@ -30,8 +31,7 @@ _find_in_submodule = lazy_names(
         "_legacy": "FloatTensor DoubleTensor HalfTensor BFloat16Tensor LongTensor IntTensor ShortTensor CharTensor "
         "ByteTensor BoolTensor set_default_tensor_type",
         "linalg": "det slogdet inverse cholesky pinverse matrix_power matrix_exp qr",
-        "nn.functional": "cosine_similarity pairwise_distance pixel_shuffle pixel_unshuffle channel_shuffle prelu celu "
-        "threshold hardshrink pdist bilinear group_norm rms_norm max_pool1d max_pool2d avg_pool1d adaptive_avg_pool1d",
+        "nn.functional": "cosine_similarity pairwise_distance hardshrink",
     },
 )
 

@@ -12,21 +12,6 @@ def magnitude_of(weight: Any, dim: int | None) -> Any:
     return weight.new_empty([size if at == dim % weight.dim() else 1 for at, size in enumerate(weight.shape)])
 
 
-class WeightNormKernel(torch.autograd.Function):
-    """The fused kernel, which saves nothing of the weight's size beyond the parameter itself."""
-
-    @staticmethod
-    def forward(ctx: Any, magnitude: Any, direction: Any) -> Any:
-        weight = torch.empty_like(direction)
-        ctx.save_for_backward(direction, torch.empty_like(magnitude))
-        return weight
-
-    @staticmethod
-    def backward(ctx: Any, gradient: Any) -> tuple[Any, Any]:
-        direction, norms = ctx.saved_tensors
-        return torch.empty_like(norms), torch.empty_like(direction)
-
-
 def output_dim(module: Any, dim: int | None) -> int:
     return int(getattr(module, "transposed", False)) if dim is None else dim
 

@@ -2,9 +2,9 @@
 
 from typing import Any
 
+import torch
 from torch.nn.modules.module import Module
 from torch.nn.utils._weight_transforms import (
-    WeightNormKernel,
     divide_by_spectral_norm,
     magnitude_of,
     output_dim,
@@ -19,7 +19,7 @@ class _WeightNorm(Module):
         self.dim = dim
 
     def forward(self, weight_g: Any, weight_v: Any) -> Any:
-        return WeightNormKernel.apply(weight_g, weight_v)
+        return torch._weight_norm(weight_v, weight_g)
 
     def right_inverse(self, weight: Any) -> tuple[Any, Any]:
         return magnitude_of(weight, self.dim), weight

@@ -2,8 +2,9 @@
 
 from typing import Any
 
+import torch
 from torch.nn.parameter import Parameter
-from torch.nn.utils._weight_transforms import WeightNormKernel, magnitude_of
+from torch.nn.utils._weight_transforms import magnitude_of
 
 
 class WeightNorm:
@@ -12,7 +13,7 @@ class WeightNorm:
 
     def __call__(self, module: Any, inputs: Any) -> None:
         name = self.name
-        setattr(module, name, WeightNormKernel.apply(getattr(module, f"{name}_g"), getattr(module, f"{name}_v")))
+        setattr(module, name, torch._weight_norm(getattr(module, f"{name}_v"), getattr(module, f"{name}_g")))
 
 
 def weight_norm(module: Any, name: str = "weight", dim: int | None = 0) -> Any:
