@@ -20,7 +20,7 @@ interface Placement {
 
 function place({ allocations, steps }: Schedule, allocator: Allocator, withScratch: boolean): Placement {
   const grantedBytes = new Float64Array(allocations.length);
-  const blocks = new Array<Block | undefined>(allocations.length);
+  const blocks: (Block | undefined)[] = [];
   let peakReservedBytes = 0;
   for (const step of steps) {
     if (step.kind === "mark") {

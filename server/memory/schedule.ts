@@ -21,7 +21,7 @@ export function devicesOf(log: AllocationLog): number[] {
 
 /** A stretch is named by the mark that ends it: what lies between backward and step, such as clipping, is "optimizer". */
 function phasesOf(marks: MarkEvent[]): Phase[] {
-  const phases: Phase[] = new Array<Phase>(marks.length + 1).fill("forward");
+  const phases = Array.from({ length: marks.length + 1 }, (): Phase => "forward");
   for (let index = marks.length - 1; index >= 0; index--) {
     const { mark } = marks[index];
     if (mark === "emptyCache") phases[index] = phases[index + 1];

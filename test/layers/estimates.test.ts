@@ -96,6 +96,21 @@ for x in torch.utils.data.DataLoader(Rows(), batch_size=2048):
     expect([activationBytes, batch.size, status]).toEqual([20 * MIB, 2048, "complete"]);
   });
 
+  test.each([
+    ["torch.ones(512), random.randint(0, 9)", "assumed", 4 * MIB],
+    ["torch.load('absent.pt'), torch.tensor(1)", "partial", 0],
+  ])("samples of (%s) are %s", (sample, status, gradientBytes) => {
+    const estimate = estimateText(`${NET}import random
+for x, y in torch.utils.data.DataLoader([(${sample})] * 64, batch_size=32):
+    nn.functional.cross_entropy(model(x.cuda()), y.cuda()).backward()`);
+    expect(estimate).toMatchObject({ status, gradientBytes });
+  });
+
+  test("a hook that only logs leaves the output alone", () => {
+    const logged = train(`${SGD}\nimport wandb\nmodel.register_forward_hook(lambda *args: wandb.log({}))`);
+    expect(estimateText(logged)).toMatchObject({ status: "complete", gradientBytes: 4 * MIB });
+  });
+
   test("compiled code is followed eagerly, and the verdict is tentative", () => {
     const compiled = estimateText(train(`${SGD}\nmodel = torch.compile(model)`));
     expect(compiled).toMatchObject({ status: "assumed", isTentative: true });

@@ -8,7 +8,7 @@ import { diskFiles, withOverlay } from "../../server/workspace/files";
 export const FIXTURES = resolve("test/fixtures/layers");
 
 /** Estimates a program in the fixtures' folder, or `text` as if it were there, and keeps what it prints. */
-export function estimateProgram(name, text = undefined, { gpu = "h100", ...options } = {}) {
+export function estimateProgram(name, text?: string, { gpu = "h100", ...options } = {}) {
   const file = resolve(FIXTURES, name);
   const files = withOverlay(diskFiles, new Map(text === undefined ? [] : [[file, text]]));
   const request = { file, cwd: FIXTURES, args: [], env: {}, gpu, gpuCount: 1, device: "gpu", ...options };

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any, Self
 
 import _vramlens
+
 import torch
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 import _vramlens
+
 import torch
 from torch import _runtime
 from torch.backends._flags import Switches, temporary_flags

@@ -3,6 +3,7 @@
 from typing import Any
 
 import _vramlens
+
 import torch
 from torch import _runtime
 from torch._lazy_names import lazy_names

@@ -3,6 +3,7 @@
 from typing import Any
 
 import _vramlens
+
 from torch.distributions.continuous import Normal
 from torch.distributions.discrete import Categorical
 from torch.distributions.distribution import Independent, sum_last

@@ -4,6 +4,7 @@ import builtins
 from typing import Any, Final
 
 import _vramlens
+
 from torch._passthrough import never, no_effect, unchanged
 from torch.nn.modules.module import Module
 

@@ -3,6 +3,7 @@
 from typing import Any
 
 import _vramlens
+
 import torch
 from torch import Tensor, _runtime
 

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 import _vramlens
+
 import torch
 from torch import _runtime
 from torch.optim.optimizer import Optimizer

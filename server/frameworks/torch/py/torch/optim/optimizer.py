@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 import _vramlens
+
 import torch
 from torch import _runtime
 from torch.utils.hooks import RemovableHandle, add_hook

@@ -5,6 +5,7 @@ from contextlib import nullcontext
 from typing import Any
 
 import _vramlens
+
 import torch
 from torch.amp.autocast_mode import current_autocast
 

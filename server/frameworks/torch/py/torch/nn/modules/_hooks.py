@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import _vramlens
+
 import torch
 
 
@@ -31,6 +33,11 @@ def _as_tuple(value: Any) -> tuple[Any, ...]:
     return value if isinstance(value, tuple) else (value,)
 
 
+def _replaces(result: Any) -> bool:
+    """An unknown result is most likely the None of a logging call."""
+    return not _vramlens.is_unknown(result) and result is not None
+
+
 def _watch_gradients(module: Any, args: tuple[Any, ...], output: Any) -> None:
     """Runs backward hooks when the first output's gradient arrives. They see no input gradients."""
     outputs = [tensor for tensor in _as_tuple(output) if isinstance(tensor, torch.Tensor) and tensor.requires_grad]
@@ -50,17 +57,17 @@ def call_with_hooks(module: Any, /, *args: Any, **kwargs: Any) -> Any:
     for key, hook in [*global_forward_pre_hooks.items(), *module._forward_pre_hooks.items()]:
         if key in module._forward_pre_hooks_with_kwargs:
             replaced = hook(module, args, kwargs)
-            if isinstance(replaced, tuple):
+            if _replaces(replaced):
                 args, kwargs = replaced
         else:
             replaced = hook(module, args)
-            if replaced is not None:
+            if _replaces(replaced):
                 args = _as_tuple(replaced)
     output = module.forward(*args, **kwargs)
     for key, hook in [*global_forward_hooks.items(), *module._forward_hooks.items()]:
         takes_kwargs = key in module._forward_hooks_with_kwargs
         replaced = hook(module, args, kwargs, output) if takes_kwargs else hook(module, args, output)
-        if replaced is not None:
+        if _replaces(replaced):
             output = replaced
     if module._backward_hooks or module._backward_pre_hooks:
         _watch_gradients(module, args, output)

@@ -4,6 +4,7 @@ from collections import namedtuple
 from typing import Any
 
 import _vramlens
+
 import torch
 from torch.nn.parameter import Parameter, is_lazy
 

@@ -152,7 +152,9 @@ class Module:
     def to(self, *args: Any, **kwargs: Any) -> Self:
         device, dtype, memory_format = kwargs.get("device"), kwargs.get("dtype"), kwargs.get("memory_format")
         for argument in args:
-            if isinstance(argument, torch.Tensor):
+            if _vramlens.is_unknown(argument):
+                device, dtype = (argument, dtype) if device is None else (device, argument)
+            elif isinstance(argument, torch.Tensor):
                 device, dtype = argument.device, argument.dtype
             elif isinstance(argument, torch.dtype):
                 dtype = argument
@@ -161,6 +163,9 @@ class Module:
         if _vramlens.is_unknown(device):
             _vramlens.assume(f"The model is taken to move to the GPU: {_vramlens.reason_of(device)}")
             device = "cuda"
+        if _vramlens.is_unknown(dtype):
+            _vramlens.assume(f"The model is taken to keep its dtype: {_vramlens.reason_of(dtype)}")
+            dtype = None
         if dtype is None and memory_format is None:
             return self if device is None else self._apply(lambda tensor: tensor.to(device))
 

@@ -3,6 +3,7 @@
 from typing import Any
 
 import _vramlens
+
 import torch
 from torch.nn.modules.module import Module
 from torch.utils._pytree import tree_map_only

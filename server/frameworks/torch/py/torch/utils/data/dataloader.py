@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 import _vramlens
+
 from torch.utils.data._utils.collate import batch_like, default_collate, default_convert
 from torch.utils.data.dataset import IterableDataset, plain_index
 from torch.utils.data.sampler import BatchSampler, CountingSampler, RandomSampler, SequentialSampler, length_of

@@ -4,12 +4,13 @@ from collections.abc import Callable
 from typing import Any
 
 import _vramlens
+
 import torch
 
 
 def _map_fields(sample: Any, convert: Callable[[Any], Any]) -> Any:
     if _vramlens.is_unknown(sample):
-        return sample
+        return convert(sample)
     if isinstance(sample, (list, tuple)):
         fields = [_map_fields(field, convert) for field in sample]
         return type(sample)(*fields) if hasattr(sample, "_fields") else fields
@@ -19,6 +20,8 @@ def _map_fields(sample: Any, convert: Callable[[Any], Any]) -> Any:
 
 
 def _as_tensor(field: Any) -> Any:
+    if _vramlens.is_unknown(field):
+        return field
     return torch.as_tensor(field) if hasattr(field, "dtype") and not isinstance(field, torch.Tensor) else field
 
 
@@ -27,9 +30,19 @@ def default_convert(data: Any) -> Any:
 
 
 def batch_like(sample: Any, size: int) -> Any:
+    follows_input = False
+
     def stack(field: Any) -> Any:
+        nonlocal follows_input
+        if _vramlens.is_unknown(field):
+            if not follows_input:
+                return field
+            # Labels are mostly read or drawn at run time, and without them the loss and backward would be lost.
+            _vramlens.assume(f"A field of each sample is taken to be one integer label: {_vramlens.reason_of(field)}")
+            field = 0
         field = _as_tensor(field)
         if isinstance(field, torch.Tensor):
+            follows_input = follows_input or field.dim() > 0
             # A copy rather than an empty tensor, so that a constant mask keeps its values.
             return field.expand(size, *field.shape).clone(memory_format=torch.contiguous_format)
         if isinstance(field, (int, float)):
