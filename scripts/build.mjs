@@ -1,7 +1,8 @@
 // Bundles every entry point into dist/, beside the files that the bundles read at run time.
 //   node scripts/build.mjs [BUNDLE...]
 import { build } from "esbuild";
-import { cpSync, existsSync, mkdirSync, readdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, mkdirSync, readdirSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { createRequire } from "node:module";
 import { join } from "node:path";
 import { thirdPartyNotices } from "./notices.mjs";
 import { root } from "./tools.mjs";
@@ -44,29 +45,33 @@ async function bundle(name) {
 
 /** Returns what was copied. */
 function copyAssets() {
-  const frameworks = readdirSync(join(root, "server/frameworks")).map((name) => `server/frameworks/${name}/py`);
-  const modelRoots = ["server/python/stdlib/py", ...frameworks];
   const copies = [
     ["node_modules/web-tree-sitter/web-tree-sitter.wasm", "web-tree-sitter.wasm"],
     ["node_modules/tree-sitter-python/tree-sitter-python.wasm", "tree-sitter-python.wasm"],
-    ...modelRoots.map((folder) => [folder, "models"]),
     ["python-helper", "python-helper"],
   ];
   for (const [from, to] of copies) {
     if (existsSync(join(root, from)))
       cpSync(join(root, from), join(dist, to), { recursive: true, filter: (path) => !path.includes("__pycache__") });
   }
-  // A model that was deleted from the source would otherwise go on hiding the installed package.
-  for (const path of readdirSync(join(dist, "models"), { recursive: true })) {
-    const isShipped =
-      modelRoots.some((folder) => existsSync(join(root, folder, path))) && !path.includes("__pycache__");
-    if (!isShipped) rmSync(join(dist, "models", path), { recursive: true, force: true });
-  }
   return copies.map(([from]) => from);
+}
+
+/** The builder is TypeScript that uses the server's parser, so it is bundled first, beside the parser's assets. */
+async function buildModels() {
+  const outfile = join(dist, `build-models.${process.pid}.cjs`);
+  await build({ ...forNode, absWorkingDir: root, bundle: true, entryPoints: ["scripts/build-models.ts"], outfile });
+  const builder = createRequire(import.meta.url)(outfile);
+  rmSync(outfile);
+  const entriesOf = (folder) => readdirSync(join(root, folder)).map((name) => join(root, folder, name));
+  const roots = [join(root, "server/python/stdlib"), ...entriesOf("server/frameworks")].map((path) => join(path, "py"));
+  const syntaxChangedAt = Math.max(...entriesOf("server/syntax").map((path) => statSync(path).mtimeMs));
+  await builder.buildModels(roots, join(dist, "models"), syntaxChangedAt);
 }
 
 for (const folder of ["models", "panel"]) mkdirSync(join(dist, folder), { recursive: true });
 const isWhole = process.argv.length === 2;
 const bundled = await Promise.all((isWhole ? Object.keys(bundles) : process.argv.slice(2)).map(bundle));
 const copied = copyAssets();
+await buildModels();
 if (isWhole) writeFileSync(join(dist, "THIRD-PARTY-NOTICES.txt"), thirdPartyNotices([...bundled.flat(), ...copied]));

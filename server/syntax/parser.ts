@@ -23,10 +23,14 @@ export function parseModule(text: string): Module {
   return { text, lines: new LineIndex(text), ...parseSpan(text, { start: 0, end: text.length }) };
 }
 
-/** Parses whole top-level statements of `text`, keeping their offsets. */
-export function parseSpan(text: string, span: Span): Pick<Module, "body" | "comments" | "errors"> {
+/** Parses whole statements of `text`, keeping their offsets. `code` may stand in for them, at the same length. */
+export function parseSpan(
+  text: string,
+  span: Span,
+  code = text.slice(span.start, span.end),
+): Pick<Module, "body" | "comments" | "errors"> {
   // The grammar does not know a lone CR as a line end. Replacing it keeps every offset.
-  const tree = parser?.parse(text.slice(span.start, span.end).replace(/\r(?!\n)/g, "\n"));
+  const tree = parser?.parse(code.replace(/\r(?!\n)/g, "\n"));
   if (!tree) throw new Error("loadParser() has not finished");
   try {
     const { root, comments, errors } = copyTree(tree, span.start);

@@ -53,17 +53,17 @@ export class LoopMemory implements LoopObserver {
       this.growth = 0;
       return false;
     }
-    const isSettled = this.measure(start);
+    const isSettled = this.measure(start, isNewWork);
     if (this.growth > 0) this.reportGrowth(trains);
     return isSettled || ++this.iterations >= MAX_TRAINING_ITERATIONS;
   }
 
-  private measure(start: Progress): boolean {
+  private measure(start: Progress, isNewWork: boolean): boolean {
     const { log } = this.ledger;
     const live = log.liveAllocations(this.ledger.roots());
     const bytes = live.reduce((sum, allocation) => sum + Math.max(allocation.bytes, SMALLEST_BLOCK_BYTES), 0);
     const change = this.liveBytes === undefined ? undefined : bytes - this.liveBytes;
-    const isGrowing = change !== undefined && change > 0 && change === this.change;
+    const isGrowing = !isNewWork && change !== undefined && change > 0 && change === this.change;
     const isBackAtEarlierSize = this.seenSizes.has(bytes);
     this.seenSizes.add(bytes);
     [this.liveBytes, this.change, this.growth] = [bytes, change, isGrowing ? change : 0];

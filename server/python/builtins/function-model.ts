@@ -44,7 +44,7 @@ function defineFunctionAttribute(name: string, compute: (fn: PyFunction) => Valu
 
 defineFunctionAttribute("__name__", ({ code }) => code.name);
 defineFunctionAttribute("__qualname__", ({ code }) => code.qualifiedName);
-defineFunctionAttribute("__doc__", ({ code }) => code.doc);
+defineFunctionAttribute("__doc__", ({ code }) => code.doc());
 defineFunctionAttribute("__module__", ({ module }) => module.name);
 defineFunctionAttribute("__globals__", ({ module }) => new PyDict(module.attrs));
 defineFunctionAttribute("__annotations__", ({ code, module }) => code.annotations(module));

@@ -49,8 +49,8 @@ export interface Bindings {
   bound: Set<string>;
   globals: Set<string>;
   nonlocals: Set<string>;
-  /** Names that inner functions, classes and generator expressions mention. */
-  usedInside: Set<string>;
+  /** The functions, classes and generator expressions directly inside. */
+  inner: Node[];
   yields: boolean;
 }
 
@@ -60,7 +60,7 @@ export function bindingsOf(body: readonly Node[]): Bindings {
     bound: new Set(),
     globals: new Set(),
     nonlocals: new Set(),
-    usedInside: new Set(),
+    inner: [],
     yields: false,
   };
   walk(body, (node) => {
@@ -69,7 +69,7 @@ export function bindingsOf(body: readonly Node[]): Bindings {
     if (node.kind === "Nonlocal") for (const name of node.names) found.nonlocals.add(name);
     if (node.kind === "Yield" || node.kind === "YieldFrom") found.yields = true;
     if (!startsScope(node) && !isGeneratorExpression(node)) return true;
-    for (const name of namesUsedBy(node)) found.usedInside.add(name);
+    found.inner.push(node);
     return false;
   });
   return found;
@@ -89,7 +89,6 @@ export function namesUsedBy(scope: Node): Set<string> {
     else forEachChild(node, visit);
   };
   forEachChild(scope, visit);
-  if (found.has("super")) found.add("__class__");
   if (scope.kind === "FunctionDef" || scope.kind === "Lambda") for (const { name } of scope.params) found.delete(name);
   usedNames.set(scope, found);
   return found;

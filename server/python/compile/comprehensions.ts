@@ -9,7 +9,7 @@ import { PyList, Unknown, type Value } from "../runtime/objects";
 import { run } from "../runtime/run";
 import { appendToList } from "../runtime/sequences";
 import { type Assign, compileTarget } from "./assignments";
-import { namesUsedBy, targetNames } from "./bindings";
+import { targetNames } from "./bindings";
 import { compileCondition } from "./conditions";
 import { compileExpression } from "./expressions";
 import { Scope } from "./scope";
@@ -80,7 +80,7 @@ export function compileComprehension(scope: Scope, node: Comprehension): Evaluat
 }
 
 function compileGenerator(outer: Scope, node: Comprehension, names: string[], outermost: Evaluate): Evaluate {
-  const cells = outer.cellsFor([...namesUsedBy(node)].filter((name) => !names.includes(name)));
+  const cells = outer.cellsFor(node, names);
   const parts = [node.element, ...node.clauses.flatMap((clause) => [clause.iterable, ...clause.conditions])];
   const scope = new Scope(outer.unit, "function", parts, {
     ...outer.options,

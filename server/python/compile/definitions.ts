@@ -18,7 +18,6 @@ import {
   Signal,
 } from "../runtime/frames";
 import { PyClass, type PyModule, Unknown, type Value } from "../runtime/objects";
-import { namesUsedBy } from "./bindings";
 import { compileArguments } from "./calls";
 import { compileDeclaredParameters, parameterDirective } from "./directives";
 import { compileExpression } from "./expressions";
@@ -37,7 +36,7 @@ export function docstringOf([first]: Statement[]): string | null {
 }
 
 export function compileFunction(outer: Scope, node: FunctionDef | Lambda): Evaluate {
-  const cells = outer.cellsFor(namesUsedBy(node));
+  const cells = outer.cellsFor(node);
   const code = makeCode(outer, node, cells.names);
   const defaults = node.params.map((parameter) => parameter.default && compileExpression(outer, parameter.default));
   return (frame) => {
@@ -55,11 +54,12 @@ function makeCode(outer: Scope, node: FunctionDef | Lambda, free: string[]): Cod
   const { params } = node;
   const name = node.kind === "Lambda" ? "<lambda>" : node.name;
   const qualifiedName = outer.qualify(name);
-  const statements: Statement[] =
+  const statementsOf = (): Statement[] =>
     node.kind === "Lambda" ? [{ kind: "Return", start: node.body.start, end: node.end, value: node.body }] : node.body;
   const byKeyword = params.filter(({ role }) => role === "ordinary" || role === "keywordOnly");
 
   function compileBody(): Body {
+    const statements = statementsOf();
     const parameters = params.map((parameter) => parameter.name);
     const options = { ...outer.options, qualifier: `${qualifiedName}.<locals>.`, parameters, free };
     const scope = new Scope(outer.unit, "function", statements, options);
@@ -73,13 +73,14 @@ function makeCode(outer: Scope, node: FunctionDef | Lambda, free: string[]): Cod
     qualifiedName,
     ...outer.placeAt(node.kind === "Lambda" ? node.start : node.nameSpan.start),
     params,
-    doc: docstringOf(statements),
+    // Only decorators read a library's docstrings, and building the body just for that would be wasted.
+    doc: () => (outer.isUserCode ? docstringOf(statementsOf()) : null),
     positionalCount: params.filter(({ role }) => role === "ordinary" || role === "positionalOnly").length,
     restIndex: params.findIndex(({ role }) => role === "rest"),
     keywordRestIndex: params.findIndex(({ role }) => role === "keywordRest"),
     keywordIndex: new Map(byKeyword.map((parameter) => [parameter.name, params.indexOf(parameter)])),
     body: once(compileBody),
-    canReturnTrue: once(() => canReturnTrue(statements)),
+    canReturnTrue: once(() => canReturnTrue(statementsOf())),
     declaresShapes: () => parameterDirective(outer, node) !== undefined,
     annotations: (module) => {
       const returns = node.kind === "FunctionDef" ? node.returns : undefined;
@@ -111,7 +112,7 @@ function annotate(outer: Scope, node: Expression, module: PyModule, namespace?: 
 }
 
 function compileClass(outer: Scope, node: ClassDef): Evaluate {
-  const cells = outer.cellsFor([...namesUsedBy(node)].filter((name) => name !== "__class__"));
+  const cells = outer.cellsFor(node, ["__class__"]);
   const qualifiedName = outer.qualify(node.name);
   const options = { qualifier: `${qualifiedName}.`, className: node.name, free: [...cells.names, "__class__"] };
   const scope = new Scope(outer.unit, "namespace", node.body, options);

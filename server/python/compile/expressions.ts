@@ -198,6 +198,7 @@ function compileSequence(
       sequence.unknownSize ??= spread.unknownSize;
       checkSize(sequence.items.length);
     }
+    sequence.writtenCount = parts.length;
     touch(sequence);
     return sequence;
   };

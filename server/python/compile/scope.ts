@@ -4,7 +4,7 @@ import type { Comment, Node, Span } from "../../syntax/ast";
 import type { LineIndex } from "../../syntax/lines";
 import type { Layout } from "../runtime/frames";
 import type { Origin } from "../runtime/objects";
-import { type Bindings, bindingsOf } from "./bindings";
+import { type Bindings, bindingsOf, namesUsedBy } from "./bindings";
 
 /** The file that code comes from. */
 export interface Unit {
@@ -58,7 +58,7 @@ export class Scope {
 
   private declare(name: string): number {
     const index = this.addSlot(name);
-    const isShared = this.bindings.usedInside.has(name);
+    const isShared = this.bindings.inner.some((inner) => namesUsedBy(inner).has(name));
     if (isShared) this.layout.cellSlots.push(index);
     this.homes.set(name, { kind: isShared ? "cell" : "slot", index });
     return index;
@@ -81,12 +81,13 @@ export class Scope {
     return isFree && !this.bindings.nonlocals.has(name) ? { kind: "namespace", index: home.index } : home;
   }
 
-  /** Those of `names` that an inner scope can close over, with the slots of their cells. */
-  cellsFor(names: Iterable<string>): { names: string[]; slots: number[] } {
+  /** The variables that `inner` closes over, other than its `own`, with the slots of their cells. */
+  cellsFor(inner: Node, own: string[] = []): { names: string[]; slots: number[] } {
     const cells = { names: [] as string[], slots: [] as number[] };
-    for (const name of names) {
-      const home = this.homes.get(name);
-      if (home?.kind !== "cell") continue;
+    for (const [name, home] of this.homes) {
+      // Methods always take `__class__`: asking whether they need it would mean building every body.
+      if (home.kind !== "cell" || own.includes(name) || (name !== "__class__" && !namesUsedBy(inner).has(name)))
+        continue;
       cells.names.push(name);
       cells.slots.push(home.index);
     }

@@ -1,13 +1,13 @@
 // Installed code binds lazily: a top-level statement is parsed and run when a name that it binds is first used.
 import type { Expression, Statement } from "../../syntax/ast";
 import { LineIndex } from "../../syntax/lines";
-import { parseSpan } from "../../syntax/parser";
 import { dottedName, walk } from "../../syntax/walk";
 import { bindingsOf } from "../compile/bindings";
 import { runTopLevel } from "../compile/programs";
 import type { Unit } from "../compile/scope";
 import type { PyModule, Value } from "../runtime/objects";
 import { run } from "../runtime/run";
+import { parseDefinition } from "./definitions";
 import { type Chunk, type Outline, outlineOf } from "./outline";
 
 /** Total length of the library texts that are kept between runs. */
@@ -35,7 +35,7 @@ class LibraryFile {
   }
 
   bodyOf(chunk: Chunk): Statement[] {
-    return (chunk.body ??= parseSpan(this.text, chunk).body);
+    return (chunk.body ??= parseDefinition(this.text, chunk));
   }
 
   /** The statements that bind `name` or add to it, in order. */

@@ -15,28 +15,39 @@ export interface Outline {
   starImports: { module: string; level: number }[];
 }
 
+/** Strings, comments, continued lines and brackets. */
 const TOKEN =
-  /"""[^"\\]*(?:(?:\\[^]|"(?!""))[^"\\]*)*"""|'''[^'\\]*(?:(?:\\[^]|'(?!''))[^'\\]*)*'''|"[^"\\\n]*(?:\\[^][^"\\\n]*)*"|'[^'\\\n]*(?:\\[^][^'\\\n]*)*'|#.*|\\\r?\n|[([{]|[)\]}]|\n(?=[^\s#])/g;
+  /"""[^"\\]*(?:(?:\\[^]|"(?!""))[^"\\]*)*"""|'''[^'\\]*(?:(?:\\[^]|'(?!''))[^'\\]*)*'''|"[^"\\\n]*(?:\\[^][^"\\\n]*)*"|'[^'\\\n]*(?:\\[^][^'\\\n]*)*'|#.*|\\\r?\n|[([{]|[)\]}]/;
+const TOKENS_AND_TOP_LINES = new RegExp(`${TOKEN.source}|\\n(?=[^\\s#])`, "g");
+const TOKENS_AND_LINES = new RegExp(`${TOKEN.source}|\\n(?=[ \\t]*[^\\s#])`, "g");
 const CONTINUATION = /(?:else|elif|except|finally)\b/y;
 const DEFINITION = /^(?:async\s+def|def|class)\s+([^\s(:[]+)/m;
 const ASSIGNMENT = /^([A-Za-z_]\w*)\s*(?::[^=\n]+)?=(?!=)(?!\s*\w+\s*=[^=])/;
 const IMPORT = /^[ \t]*(?:from[ \t]+(\.*)([\w.]*)[ \t]+)?import[ \t]+(\([^)]*\)|(?:\\\r?\n|[^\n#;])+)/gm;
 
-function splitTopLevel(text: string): Span[] {
-  const starts = [/^(?:[ \t]*(?:#.*)?\r?\n)*/.exec(text)?.[0].length ?? 0];
+/** Calls `found` with the offset of each line that starts a statement or clause; indented ones only if asked. */
+export function forEachLineStart(text: string, includesIndented: boolean, found: (offset: number) => void): void {
+  const first = /^(?:[ \t]*(?:#.*)?\r?\n)*/.exec(text)?.[0].length ?? 0;
+  const tokens = includesIndented ? TOKENS_AND_LINES : TOKENS_AND_TOP_LINES;
   let depth = 0;
-  let isDecorating = text[starts[0]] === "@";
-  TOKEN.lastIndex = starts[0];
-  for (let match = TOKEN.exec(text); match; match = TOKEN.exec(text)) {
-    const first = text[match.index];
-    if (first === "(" || first === "[" || first === "{") depth++;
-    else if (first === ")" || first === "]" || first === "}") depth = Math.max(0, depth - 1);
-    else if (first === "\n" && depth === 0) {
-      const start = (CONTINUATION.lastIndex = match.index + 1);
-      if (!isDecorating && !CONTINUATION.test(text)) starts.push(start);
-      isDecorating = text[start] === "@";
-    }
+  found(first);
+  tokens.lastIndex = first;
+  for (let match = tokens.exec(text); match; match = tokens.exec(text)) {
+    const character = text[match.index];
+    if (character === "(" || character === "[" || character === "{") depth++;
+    else if (character === ")" || character === "]" || character === "}") depth = Math.max(0, depth - 1);
+    else if (character === "\n" && depth === 0) found(match.index + 1);
   }
+}
+
+function splitTopLevel(text: string): Span[] {
+  const starts: number[] = [];
+  let isDecorating = false;
+  forEachLineStart(text, false, (start) => {
+    CONTINUATION.lastIndex = start;
+    if (!isDecorating && !CONTINUATION.test(text)) starts.push(start);
+    isDecorating = text[start] === "@";
+  });
   return starts.map((start, index) => ({ start, end: starts[index + 1] ?? text.length }));
 }
 

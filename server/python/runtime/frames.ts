@@ -75,7 +75,7 @@ export interface Code {
   file: string;
   line: number;
   params: Parameter[];
-  doc: string | null;
+  doc: () => string | null;
   positionalCount: number;
   restIndex: number;
   keywordRestIndex: number;

@@ -8,7 +8,7 @@ import { MAX_ITEMS } from "./limits";
 import { classOf, PyIterator, PyList, PySequence, Unknown, type Value } from "./objects";
 import { run } from "./run";
 
-/** A list this short is more likely settings to try than samples of data, so loops never jump over its items. */
+/** A list this short, or one written out, more likely holds settings to try than data, so loops never jump over it. */
 const SHORT_SEQUENCE = 16;
 
 export class SequenceIterator extends PyIterator {
@@ -27,7 +27,7 @@ export class SequenceIterator extends PyIterator {
   }
 
   override get isJumpable(): boolean {
-    return this.sequence.items.length > SHORT_SEQUENCE;
+    return this.sequence.items.length > Math.max(SHORT_SEQUENCE, this.sequence.writtenCount);
   }
 
   override skip(count: number): void {

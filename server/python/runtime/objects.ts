@@ -166,6 +166,8 @@ export class PyBytes extends PyObject {
 export abstract class PySequence extends PyObject {
   /** Set when the real length depends on data: `items` is then only a sample. */
   unknownSize: Unknown | undefined = undefined;
+  /** How many of its items were written out in the source. */
+  writtenCount = 0;
 
   constructor(
     cls: PyClass,
