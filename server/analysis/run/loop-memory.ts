@@ -29,6 +29,7 @@ export class LoopMemory implements LoopObserver {
   private readonly steps = new Progression();
   private iterations = 0;
   private iteration = 0;
+  private work: number | undefined;
   private liveBytes: number | undefined;
   private change: number | undefined;
   private growth = 0;
@@ -46,24 +47,25 @@ export class LoopMemory implements LoopObserver {
     const trains = log.stepCount + log.backwardCount !== start.trainingCount;
     const work = (log.digest - start.digest) | 0;
     const isNewWork = !this.seenWork.has(work);
-    this.seenWork.add(work);
+    const isSameWork = work === this.work;
+    this.seenWork.add((this.work = work));
     // Layers in a stack leave memory the same but are not alike, so outside training the work must repeat too.
     if (isNewWork && !trains) {
       this.liveBytes = this.change = undefined;
       this.growth = 0;
       return false;
     }
-    const isSettled = this.measure(start, isNewWork);
+    const isSettled = this.measure(start, isSameWork);
     if (this.growth > 0) this.reportGrowth(trains);
     return isSettled || ++this.iterations >= MAX_TRAINING_ITERATIONS;
   }
 
-  private measure(start: Progress, isNewWork: boolean): boolean {
+  private measure(start: Progress, isSameWork: boolean): boolean {
     const { log } = this.ledger;
     const live = log.liveAllocations(this.ledger.roots());
     const bytes = live.reduce((sum, allocation) => sum + Math.max(allocation.bytes, SMALLEST_BLOCK_BYTES), 0);
     const change = this.liveBytes === undefined ? undefined : bytes - this.liveBytes;
-    const isGrowing = !isNewWork && change !== undefined && change > 0 && change === this.change;
+    const isGrowing = isSameWork && change !== undefined && change > 0 && change === this.change;
     const isBackAtEarlierSize = this.seenSizes.has(bytes);
     this.seenSizes.add(bytes);
     [this.liveBytes, this.change, this.growth] = [bytes, change, isGrowing ? change : 0];

@@ -144,12 +144,9 @@ defineProperty(types.type, "__base__", (cls) => expect(cls, PyClass).bases[0] ??
 function defineOwnAttribute(name: string, fallback: (cls: PyClass) => Value): void {
   const read = (cls: Value): Value =>
     (cls === types.type ? undefined : expect(cls, PyClass).attrs.get(name)) ?? fallback(expect(cls, PyClass));
-  defineProperty(
-    types.type,
-    name,
-    read,
-    (cls, value) => void (cls instanceof PyClass && cls.definition && cls.define(name, value)),
-  );
+  defineProperty(types.type, name, read, (cls, value) => {
+    if (cls instanceof PyClass && cls.definition) cls.define(name, value);
+  });
 }
 defineOwnAttribute("__qualname__", (cls) => cls.name);
 defineOwnAttribute("__annotations__", () => new PyDict());
