@@ -108,7 +108,7 @@ const isTrainingLoop = (project: Project, node: Node): boolean =>
   (node.kind === "For" || node.kind === "While") && does(activityOf(project, node), "backward");
 
 function check({ project, estimate }: RuleContext, file: FileFlow, call: Call): Report[] {
-  const loader = /^load/.test(calledName(call) ?? "")
+  const loader = calledName(call)?.startsWith("load")
     ? project.namesOf(call.func).find((it) => LOAD.test(it))
     : undefined;
   const cause = loader && placement(project, file, call, loader);
