@@ -1,5 +1,5 @@
 // The hot paths of a framework's layer class: attributes, calls, walks and moves. Described in torch/_runtime.pyi.
-import { touch } from "../../memory/lifetimes";
+import { touch, touchAll } from "../../memory/lifetimes";
 import {
   asString,
   call,
@@ -91,6 +91,8 @@ export function layerNatives(children: ChildTable): Record<string, Native> {
         return callMethod(layer, hasHooks ? "_call_with_hooks" : "forward", args.slice(1), kwargs);
       } finally {
         log.scope = caller;
+        // The real `__call__` holds its arguments even when the layer raises, as a checkpoint's early stop does.
+        touchAll(args);
       }
     }),
     ...natives({
