@@ -3,7 +3,7 @@ import { touch, Traced, type Visit } from "../../memory/lifetimes";
 import type { LayerScope, Place } from "../../memory/log";
 import { session } from "../session";
 import { TensorError } from "../shape";
-import type { Tensor } from "../tensor";
+import { alias, type Tensor } from "../tensor";
 
 export type MaybeTensor = Tensor | undefined;
 
@@ -21,7 +21,25 @@ export type Backward = (
 
 /** What a node holds in place of a tensor while saved-tensor hooks are active. */
 export abstract class Packed extends Traced {
-  abstract unpack(): Tensor;
+  private history: Node | undefined = undefined;
+  private outputIndex = 0;
+
+  protected abstract unpack(): Tensor;
+
+  /** Remembers the tensor's place in the graph, which hooks need not preserve. */
+  from(history: Node | undefined, outputIndex: number): this {
+    this.history = history;
+    this.outputIndex = outputIndex;
+    return this;
+  }
+
+  restore(): Tensor {
+    const data = this.unpack();
+    touch(data);
+    const { history: gradFn, outputIndex } = this;
+    return Object.assign(alias(data), { gradFn, outputIndex, requiresGrad: gradFn !== undefined });
+  }
+
   /** Called when the node lets go of it. */
   release(): void {}
 }
@@ -68,7 +86,7 @@ export class Node extends Traced {
     if (this.released) {
       throw new TensorError("Trying to backward through the graph a second time, after its saved tensors were freed");
     }
-    return (this.saved?.map((held) => (held instanceof Packed ? held.unpack() : held)) ?? []) as Tensor[];
+    return (this.saved?.map((held) => (held instanceof Packed ? held.restore() : held)) ?? []) as Tensor[];
   }
 
   release(): void {

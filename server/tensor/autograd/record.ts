@@ -85,19 +85,18 @@ export function attach(
     if (output === inputs[0]) overwriteHistory(output, node);
     else setHistory(output, node, index);
   }
-  if (saved.length > 0) save(node, saved);
+  if (saved.length > 0) save(node, inputs, saved);
 }
 
-function save(node: Node, saved: readonly MaybeTensor[]): void {
+function save(node: Node, inputs: readonly MaybeTensor[], saved: readonly MaybeTensor[]): void {
   const hooks = session.savedTensorHooks.at(-1);
   node.saved = saved.map((tensor) => {
     if (tensor === undefined) return undefined;
     touch(tensor);
-    if (hooks) {
-      const output = node.outputs[0];
-      const madeByOperator = output === undefined || tensor.storage.id >= output.storage.id;
-      return hooks.pack(tensor, madeByOperator ? undefined : output);
-    }
+    const output = node.outputs[0];
+    // Inputs are saved before the kernel runs. A custom function, which has a context, saves after its forward.
+    const isEarly = hooks && !node.context && inputs.includes(tensor) && !inputs.includes(output);
+    if (hooks) return hooks.pack(tensor, isEarly ? output : undefined).from(gradientTarget(tensor), tensor.outputIndex);
     markActivation(tensor);
     return tensor;
   });

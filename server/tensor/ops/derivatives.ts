@@ -1,10 +1,12 @@
 // Every elementwise operator: its result type, its value, and the kernels that its backward formula runs.
 import { record } from "../autograd/record";
 import { elementwise, Literal, type Operand } from "../operand";
+import { session } from "../session";
 import type { Tensor } from "../tensor";
 import { zerosLike } from "./copy";
 import { add, cos, div, eq, exp, ge, gt, le, lt, maskedFill, mul, neg, pointwise, pow } from "./pointwise";
 import { rsqrt, sign, sin, sub, where } from "./pointwise";
+import { select, viewAsReal } from "./views";
 
 /** The first three operands and the result. */
 type Terms = Record<"a" | "b" | "c" | "r", Tensor>;
@@ -59,6 +61,7 @@ function chain(uses: string, temporaries: number): Derivative {
 const HALF = 0.5;
 const same = d("", (grad) => grad);
 const negated = d("", (grad) => neg(grad));
+const realPart = d("", (grad) => select(viewAsReal(grad), -1, 0));
 const scaled = d("", (grad) => mul(grad, HALF));
 const flat = d("", (grad) => zerosLike(grad));
 
@@ -113,8 +116,8 @@ function build(): Map<string, Pointwise> {
       return mul(neg(grad), slope);
     }),
   );
-  exact("floor_divide", (a, b) => Math.floor(a / b), flat, flat);
-  exact("trunc_divide", (a, b) => Math.trunc(a / b), flat, flat);
+  exact("floor_divide", (a, b) => Math.floor(a / b), { ...flat, uses: "ab" }, { ...flat, uses: "ab" });
+  exact("trunc_divide", (a, b) => Math.trunc(a / b), { ...flat, uses: "ab" }, { ...flat, uses: "ab" });
   exact("remainder", (a, b) => a - b * Math.floor(a / b), same, chain("ab", 2));
   exact("fmod", (a, b) => a % b, same, chain("ab", 2));
   exact(
@@ -137,7 +140,7 @@ function build(): Map<string, Pointwise> {
   float("xlogy", (a, b) => (a === 0 ? 0 : a * Math.log(b)), chain("ba", 1), chain("ab", 1));
   float("copysign", (a, b) => Math.abs(a) * (b < 0 ? -1 : 1), chain("ra", 1), flat);
   exact("heaviside", (a, b) => (a === 0 ? b : a > 0));
-  family("complex")("complex", undefined, same, same);
+  family("complex")("complex", undefined, { ...realPart, uses: "a" }, { ...realPart, uses: "b" });
   family("complex")("polar", undefined, chain("r", 2), chain("r", 2));
   family("real")("angle", undefined, chain("a", 3));
 
@@ -229,17 +232,44 @@ function build(): Map<string, Pointwise> {
     d("a", (grad, { a }) => mul(grad, pointwise("isfinite", [a]))),
   );
 
-  float("tanh", Math.tanh, fused("r"));
-  float("sigmoid", (a) => 1 / (1 + Math.exp(-a)), fused("r"));
+  // These backward kernels are operators too, so that higher derivatives save and allocate what the real ones do.
+  const kernel = (name: string, term: keyof Terms): Derivative =>
+    d(term, (grad, terms) => pointwise(name, [grad, terms[term]]));
+  exact(
+    "tanh_backward",
+    undefined,
+    kernel("tanh_backward", "b"),
+    d("ab", (grad, { a, b }) => mul(grad, mul(mul(b, -2), a))),
+  );
+  exact(
+    "sigmoid_backward",
+    undefined,
+    kernel("sigmoid_backward", "b"),
+    d("ab", (grad, { a, b }) => mul(mul(grad, a), add(mul(b, -2), 1))),
+  );
+  float("tanh", Math.tanh, kernel("tanh_backward", "r"));
+  float("sigmoid", (a) => 1 / (1 + Math.exp(-a)), kernel("sigmoid_backward", "r"));
   // This kernel takes the result first, so the result's layout wins.
   exact("relu", (a) => Math.max(a, 0), gated("r", true));
   const fromInput =
-    "gelu silu mish hardswish hardsigmoid hardtanh relu6 softplus hardshrink softshrink threshold log_sigmoid";
+    "gelu mish hardswish hardsigmoid hardtanh relu6 softplus hardshrink softshrink threshold log_sigmoid";
   for (const name of fromInput.split(" ")) keepsType(name, undefined, fused("a"));
   keepsType("leaky_relu", undefined, gated("a")).inPlaceDerivatives = [gated("r")];
   for (const name of ["elu", "selu", "celu"]) {
     keepsType(name, undefined, fused("a")).inPlaceDerivatives = [fused("r")];
   }
+
+  // Its fused kernel has no derivative, so a backward that is itself recorded is spelt out.
+  keepsType(
+    "silu",
+    undefined,
+    d("a", (grad, { a }) => {
+      if (!session.gradEnabled) return elementwise([grad, a], grad.dtype);
+      const gate = pointwise("sigmoid", [a]);
+      const slope = add(mul(a, sub(1, gate)), 1);
+      return mul(mul(grad, gate), slope);
+    }),
+  );
 
   const bound = chain("abc", 1);
   const inside = d("abc", (grad, { a, b, c }) => where(within(a, b, c), grad, 0));

@@ -40,7 +40,7 @@ function execute(kind: Transform, x: Tensor, dims: Shape, length: number): Tenso
   // The inverse real transform overwrites its input, so it is given a copy.
   keep(kind === "toReal" || x.strides[last] !== 1 ? emptyLike(x) : undefined);
   const from = x.shape;
-  return record("Fft", out, [x], kind === "fromReal" ? [x] : [], (grad) => {
+  return record("Fft", out, [x], x.dtype.kind === "complex" ? [] : [x], (grad) => {
     if (kind !== "fromReal") return [execute(kind === "toReal" ? "fromReal" : kind, grad, dims, from[last])];
     const whole = zeros(from, grad.dtype, grad.device);
     const spectrum = execute("complex", whole, dims, from[last]);

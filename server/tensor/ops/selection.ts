@@ -24,7 +24,7 @@ export function nonzero(x: Tensor): Tensor {
   const { shape, rank } = x;
   const strides = contiguousStrides(shape);
   const dense = x.isContiguous() ? undefined : emptyLike(x);
-  const out = empty([count, rank], int64, x.device, x.onGpu ? [1, count] : undefined);
+  const out = empty([count, rank], int64, x.device, [1, count]);
   derive(out, [], () =>
     tabulate(count * rank, (index) => {
       const [row, dim] = [Math.floor(index / rank), index % rank];

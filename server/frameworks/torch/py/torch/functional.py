@@ -224,16 +224,8 @@ def cross(input: Any, other: Any, dim: int | None = None) -> Any:
 
 
 def cdist(x1: Any, x2: Any, p: float = 2.0, compute_mode: str = "use_mm_for_euclid_dist_if_necessary") -> Any:
-    by_product = compute_mode == "use_mm_for_euclid_dist" or (
-        compute_mode.endswith("necessary") and max(x1.size(-2), x2.size(-2)) > 25
-    )
-    if p == 2 and by_product:
+    if torch.is_autocast_enabled(x1.device.type):
         x1, x2 = x1.float(), x2.float()
-        squares = [x.pow(2).sum(-1, keepdim=True) for x in (x1, x2)]
-        left = torch.cat([x1 * -2, squares[0], torch.ones_like(squares[0])], -1)
-        right = torch.cat([x2, torch.ones_like(squares[1]), squares[1]], -1)
-        with torch.autocast(x1.device.type, enabled=False):
-            return (left @ right.mT).clamp_min_(0).sqrt_()
     shape = (*broadcast_shapes(x1.shape[:-2], x2.shape[:-2]), x1.size(-2), x2.size(-2))
     return torch._C._opaque("Cdist", [x1, x2], [(shape, x1.dtype)])[0]
 

@@ -1,0 +1,4 @@
+import { compareWithCpu } from "./differential";
+import { TABLES } from "./tables";
+
+compareWithCpu(...TABLES);
