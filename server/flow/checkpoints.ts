@@ -3,6 +3,7 @@ import type { Call, Expression } from "../syntax/ast";
 import type { FileFlow } from "./file";
 import { identityOf } from "./identity";
 import type { Project } from "./project";
+import { callsSpelled } from "./spelling";
 import { argumentOf, hasOpenKeywords } from "./tree";
 
 const CHECKPOINT =
@@ -18,8 +19,7 @@ export interface CheckpointCall {
 }
 
 function findCheckpoints(project: Project, file: FileFlow): CheckpointCall[] {
-  if (!/checkpoint|recompute/.test(file.source.text)) return [];
-  return file.calls.flatMap((call) => {
+  return callsSpelled(file, /checkpoint|recompute/).flatMap((call) => {
     const name = project.namesOf(call.func).find((it) => CHECKPOINT.test(it));
     if (!name) return [];
     const flag = argumentOf(call, "use_reentrant", name.endsWith("sequential") ? 3 : undefined);

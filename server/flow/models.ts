@@ -123,7 +123,10 @@ function findModelCalled(project: Project, call: Call): Expression | undefined {
   const receiver = receiverOf(call);
   if (receiver && FORWARD_METHODS.test(calledName(call) ?? ""))
     return isModel(project, receiver) ? receiver : undefined;
-  return isModel(project, call.func) ? call.func : undefined;
+  // A method of a computed value, as in `x.view().sum()`, is no model.
+  const isChained =
+    receiver && receiver.kind !== "Name" && receiver.kind !== "Attribute" && calledName(call) !== "module";
+  return !isChained && isModel(project, call.func) ? call.func : undefined;
 }
 
 /** The model, if the call is a forward pass. */

@@ -1,5 +1,5 @@
 // Finds the workspace files behind imports, and those that mention a name.
-import { dirname, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { type Files, UnreadableFile } from "../workspace/files";
 import { locateModule, type ModuleLocation } from "../workspace/imports";
 import { readSource } from "../workspace/sources";
@@ -13,6 +13,8 @@ const NEVER_LOCAL = new Set(["torch", "paddle", "os", "numpy"]);
 export class Modules {
   private readonly flows = new Map<string, FileFlow | undefined>();
   private readonly locations = new Map<string, ModuleLocation | undefined>();
+  /** Most imports are not in the workspace, and one listing of a folder rules out all of them. */
+  private readonly listed: Files;
   private index?: MentionIndex;
   /** The length of all the texts whose trees are held. */
   characters = 0;
@@ -20,7 +22,18 @@ export class Modules {
   constructor(
     readonly files: Files,
     readonly root: string,
-  ) {}
+  ) {
+    const listings = new Map<string, Set<string>>();
+    const listingOf = (folder: string): Set<string> => {
+      const names = listings.get(folder) ?? new Set(files.list(folder));
+      listings.set(folder, names);
+      return names;
+    };
+    this.listed = {
+      ...files,
+      kind: (path) => (listingOf(dirname(path)).has(basename(path)) ? files.kind(path) : undefined),
+    };
+  }
 
   /** Undefined for a file that cannot be read. */
   flow(path: string): FileFlow | undefined {
@@ -51,14 +64,14 @@ export class Modules {
     if (level === 0) roots.push(join(this.root, "src"));
     const init = join(folder, "__init__.py");
     const location = module
-      ? roots.map((root) => locateModule(this.files, [root], module)).find((it) => it && it.file !== importer)
+      ? roots.map((root) => locateModule(this.listed, [root], module)).find((it) => it && it.file !== importer)
       : { folders: [folder], file: this.files.kind(init) ? init : undefined };
     this.locations.set(key, location);
     return location;
   }
 
   submodule(location: ModuleLocation, name: string): ModuleLocation | undefined {
-    return location.folders && locateModule(this.files, location.folders, name);
+    return location.folders && locateModule(this.listed, location.folders, name);
   }
 
   /** Made only when callers are needed. */

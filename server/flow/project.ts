@@ -3,7 +3,7 @@ import type { Call, Expression } from "../syntax/ast";
 import { type Binding, Bindings } from "./bindings";
 import type { Definition, FileFlow, Scope } from "./file";
 import { definitionsOf, usesOf } from "./reaching";
-import { argumentOf, calledName, parentOf } from "./tree";
+import { argumentOf, calledName, parentOf, scopeOf } from "./tree";
 
 /** A name that more files than this mention is too common to trace: its callers in other files count as unknown. */
 const MAX_CALLER_FILES = 24;
@@ -106,7 +106,15 @@ export class Project extends Bindings {
       found.isTruncated = scope.owner !== undefined || paths.length > MAX_CALLER_FILES;
     }
     for (const file of [scope.file, ...paths.slice(0, MAX_CALLER_FILES).flatMap((it) => this.modules.flow(it) ?? [])]) {
-      const candidates = isImplicit ? file.calls.map((call) => call.func) : readsOf(file, word);
+      const candidates = !isImplicit
+        ? readsOf(file, word)
+        : scope.name === "__init__"
+          ? [
+              ...readsOf(file, word),
+              ...file.methodCalls("__init__").map((call) => call.func),
+              ...file.scopes.flatMap((it) => it.uses.get("cls") ?? []),
+            ]
+          : file.calls.map((call) => call.func).filter(mayBeInstance);
       for (const node of candidates) this.classify(node, scope, found, isImplicit);
     }
   }
@@ -121,7 +129,7 @@ export class Project extends Bindings {
     if (call?.kind === "Call" && call.func === node) {
       if (entry || calledName(call) === scope.name)
         found.calls.push({ call, isBound: entry?.isBound ?? true, isGuess });
-    } else if (entry) found.references.push(node);
+    } else if (entry && !isImplicit) found.references.push(node);
   }
 
   private overrides(method: Scope, other: Scope): boolean {
@@ -134,6 +142,14 @@ function originsOfParameter(project: Project, parameter: Binding & { kind: "para
   const given = project.argumentsFor(parameter.definition).slice(0, MAX_ORIGINS);
   const origins = [...new Set(given.flatMap((it) => project.originsOf(it)))].slice(0, MAX_ORIGINS);
   return origins.length > 0 ? origins : [parameter];
+}
+
+/** A callee that is a variable or an attribute of `self`, as opposed to a function, a class or a method. */
+function mayBeInstance(callee: Expression): boolean {
+  if (callee.kind === "Name") return definitionsOf(callee).some((it) => it.kind === "value" || it.kind === "parameter");
+  if (callee.kind !== "Attribute" || callee.attr === "forward" || callee.attr === "module") return true;
+  const { owner, selfName } = scopeOf(callee);
+  return callee.value.kind === "Name" && callee.value.id === selfName && !owner?.definitions.has(callee.attr);
 }
 
 /** Names and attributes spelled `word`, and the uses of its import aliases. */

@@ -4,7 +4,7 @@ import type { Scope } from "./file";
 import { methodCallsOn } from "./identity";
 import { isInsideForward, isModel, modelCalledBy } from "./models";
 import type { Project } from "./project";
-import { calledName, callsIn, encloses, type Loop, loopsOf, receiverOf, scopeOf } from "./tree";
+import { calledName, callsIn, encloses, type Loop, loopsOf, parentOf, receiverOf, scopeOf } from "./tree";
 
 const GRADIENT_FUNCTION =
   /^(torch\.autograd\.(backward|grad)|paddle\.(grad|autograd\.(backward|grad|jacobian|hessian)))$/;
@@ -18,7 +18,10 @@ export function isBackward(project: Project, call: Call): boolean {
   if (call.func.kind === "Attribute" && (name === "backward" || name === "manual_backward")) {
     return project.calleesOf(call).length === 0;
   }
-  return project.isCallTo(call, GRADIENT_FUNCTION);
+  return (
+    (call.func.kind === "Name" || /^(grad|jacobian|hessian)$/.test(name ?? "")) &&
+    project.isCallTo(call, GRADIENT_FUNCTION)
+  );
 }
 
 /** What a backward call differentiates. */
@@ -52,7 +55,10 @@ function workOf(project: Project, call: Call): Work | undefined {
   if (isOptimizerStep(project, call)) return "step";
   const generator = calledName(call) === "generate" && receiverOf(call);
   if (modelCalledBy(project, call) || (generator && call.args.length > 0)) return "forward";
-  const isNew = project.of(call).some((it) => "call" in it && it.call === call);
+  const isNew =
+    parentOf(call)?.kind !== "Expr" &&
+    project.calleesOf(call).every(({ scope }) => scope.name === "__init__") &&
+    project.of(call).some((it) => "call" in it && it.call === call);
   return isNew && isModel(project, call) ? "build" : undefined;
 }
 
@@ -106,6 +112,12 @@ export function iteratesLoader(project: Project, loop: Loop): boolean {
 export function isBatchLoop(project: Project, loop: Loop): boolean {
   if (isInsideForward(project, scopeOf(loop))) return false;
   if (project.cached(iteratesLoader, loop, false)) return true;
+  // An epoch loop often shows itself by the batch loop inside it, without a look at all its helpers.
+  const hasInnerStep = callsIn(loop).some((call) => {
+    const [inner] = isOptimizerStep(project, call) ? loopsOf(call) : [];
+    return inner && inner !== loop && callsIn(inner).some((it) => isBackward(project, it));
+  });
+  if (hasInnerStep) return false;
   const activity = activityOf(project, loop);
   if (activity.once.has("step")) return !activity.looped.has("step");
   if (does(activity, "build") || activity.looped.has("forward") || activity.looped.has("backward")) return false;
@@ -137,6 +149,8 @@ export function batchDriverOf(
   isOpen: (site: Node, loop?: Loop) => boolean = () => true,
   distance = 0,
 ): Loop | Scope | undefined {
+  // Whatever rules a site out within its innermost loop does so in any, and this is far cheaper than judging loops.
+  if (!isOpen(node, loopsOf(node)[0])) return undefined;
   const loop = loopsOf(node).find((it) => isBatchLoop(project, it));
   if (!isOpen(node, loop)) return undefined;
   const scope = scopeOf(node);

@@ -13,6 +13,7 @@ import {
 import { PADDLE_FLAGS } from "./allocator/catalog";
 import { cudaUseBefore, importBefore } from "./allocator/timing";
 import { UNKNOWN_PART } from "./allocator/validate";
+import { callsSpelled } from "../flow/spelling";
 import type { Report, Rule } from "./rule";
 
 const STARTS_PROCESS =
@@ -53,7 +54,7 @@ function assignmentsIn(project: Project, file: FileFlow): PythonAssignment[] {
     ({ target, site }) =>
       site.kind === "Assign" && project.namesOf(target.value).some((it) => it.startsWith("os.environ")),
   );
-  const fromCalls = file.calls.flatMap((call) => {
+  const fromCalls = callsSpelled(file, /putenv|setdefault|update|set_flags/).flatMap((call) => {
     const [first, second] = call.args.map((it) => it.value);
     if (project.isCallTo(call, /^os\.(putenv|environ\.setdefault)$/)) return second ? [make(first, second, call)] : [];
     const isUpdate = project.isCallTo(call, /^os\.environ\.update$/);

@@ -23,6 +23,7 @@ import {
   textOf,
 } from "../flow/tree";
 import type { Call, Expression, Node } from "../syntax/ast";
+import { callsSpelled } from "../flow/spelling";
 import type { Report, Rule } from "./rule";
 
 function givenResult(project: Project, { call, function: target }: CheckpointCall): Report | undefined {
@@ -195,7 +196,7 @@ export const checkpointIneffective: Rule = {
           reentrantWithoutGradient(project, it) ??
           [],
       ),
-      ...file.calls.flatMap((call) => moduleCalled(project, call)),
+      ...callsSpelled(file, /checkpoint/).flatMap((call) => moduleCalled(project, call)),
       ...file.methodCalls("gradient_checkpointing_enable").flatMap((call) => leftInEval(project, file, call)),
     ];
   },

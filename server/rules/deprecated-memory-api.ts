@@ -2,6 +2,7 @@ import { checkpointsIn } from "../flow/checkpoints";
 import type { Project } from "../flow/project";
 import { spanOf } from "../flow/tree";
 import type { Call } from "../syntax/ast";
+import { callsSpelled } from "../flow/spelling";
 import type { Report, Rule } from "./rule";
 
 const SUCCESSORS = new Map([
@@ -39,7 +40,7 @@ function renamed(project: Project, call: Call): Report[] {
 export const deprecatedMemoryApi: Rule = {
   name: "deprecated-memory-api",
   check(file, { project }) {
-    const candidates = /\bamp\b|memory_(cached|allocated)/.test(file.source.text) ? file.calls : [];
+    const candidates = callsSpelled(file, /autocast|GradScaler|custom_[fb]wd|memory_(cached|allocated)/);
     const implicit = checkpointsIn(project, file).filter((it) => it.isTorch && it.reentrant === "default");
     return [
       ...candidates.flatMap((call) => renamed(project, call)),

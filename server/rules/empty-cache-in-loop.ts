@@ -53,7 +53,8 @@ function isUnconditional(project: Project, site: Node, loop?: Loop): boolean {
 function isFlushHelper(project: Project, scope: Scope): boolean {
   if (!scope.file.source.text.includes("empty_cache")) return false;
   const flushesAlways = scope.calls.some((call) => flushes(project, call) && isUnconditional(project, call));
-  return flushesAlways && !does(activityOfScope(project, scope), "forward");
+  const hasLoop = scope.function?.body.some((it) => it.kind === "For" || it.kind === "While");
+  return flushesAlways && !hasLoop && !does(activityOfScope(project, scope), "forward");
 }
 
 function flushes(project: Project, call: Call): boolean {
@@ -87,9 +88,9 @@ export const emptyCacheInLoop: Rule = {
     return file.calls.flatMap((call) => {
       if (namesIt && project.isCallTo(call, EMPTY_CACHE)) {
         // A general helper is not at fault for one caller in another file: that caller is reported instead.
-        const isHelper = project.cached(isFlushHelper, scopeOf(call), false);
+        const isHelper = () => project.cached(isFlushHelper, scopeOf(call), false);
         const isOpen = (site: Node, loop?: Loop) =>
-          (!isHelper || fileOf(site) === file) && isUnconditional(project, site, loop);
+          (fileOf(site) === file || !isHelper()) && isUnconditional(project, site, loop);
         const driver = batchDriverOf(project, call, isOpen);
         return driver ? report(call, driver, "`empty_cache()` runs") : [];
       }

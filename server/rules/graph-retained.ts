@@ -165,17 +165,21 @@ function reportStateOnSelf(project: Project, file: FileFlow, scope: Scope): Repo
   });
 }
 
+const mayBeTensor = ({ kind }: Expression): boolean => !["Int", "Float", "Str", "FString"].includes(kind);
+
 export const graphRetained: Rule = {
   name: "graph-retained",
   check(file, context) {
     const { project } = context;
-    const isOwnValue = (pile: Accumulation) => mayPileUp(pile) && !isGivenByCaller(project, pile.value);
+    const isOwnValue = (pile: Accumulation) =>
+      mayPileUp(pile) && mayBeTensor(pile.value) && !isGivenByCaller(project, pile.value);
     const piles = accumulationsIn(project, file).filter(isOwnValue);
     return [
       ...piles.flatMap((pile) => reportPile(context, pile, outputOf(project, pile.value))),
-      ...file.calls.flatMap((call) =>
-        isBackward(project, call) ? reportCarriedState(project, call) : reportMeter(context, call),
-      ),
+      ...file
+        .methodCalls("backward")
+        .flatMap((call) => (isBackward(project, call) ? reportCarriedState(project, call) : [])),
+      ...file.calls.flatMap((call) => reportMeter(context, call)),
       ...file.scopes.flatMap((scope) => reportStateOnSelf(project, file, scope)),
     ];
   },

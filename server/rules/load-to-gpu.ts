@@ -8,7 +8,6 @@ import {
   ancestorsOf,
   areExclusive,
   argumentOf,
-  calledName,
   hasOpenKeywords,
   parentOf,
   scopeOf,
@@ -18,6 +17,7 @@ import {
 } from "../flow/tree";
 import type { Call, Node } from "../syntax/ast";
 import { bytesOn, costOf } from "./costs";
+import { callsSpelled } from "../flow/spelling";
 import type { Report, Rule, RuleContext } from "./rule";
 
 const LOAD = /^(torch\.load|paddle\.load|safetensors\.torch\.load_file)$/;
@@ -108,9 +108,7 @@ const isTrainingLoop = (project: Project, node: Node): boolean =>
   (node.kind === "For" || node.kind === "While") && does(activityOf(project, node), "backward");
 
 function check({ project, estimate }: RuleContext, file: FileFlow, call: Call): Report[] {
-  const loader = calledName(call)?.startsWith("load")
-    ? project.namesOf(call.func).find((it) => LOAD.test(it))
-    : undefined;
+  const loader = project.namesOf(call.func).find((it) => LOAD.test(it));
   const cause = loader && placement(project, file, call, loader);
   if (!cause) return [];
   const site = statementOf(call);
@@ -148,5 +146,5 @@ function weightsOf(estimate: RuleContext["estimate"], file: FileFlow): number | 
 
 export const loadToGpu: Rule = {
   name: "load-to-gpu",
-  check: (file, context) => file.calls.flatMap((call) => check(context, file, call)),
+  check: (file, context) => callsSpelled(file, /\bload(_file)?\b/).flatMap((call) => check(context, file, call)),
 };
