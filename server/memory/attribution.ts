@@ -78,22 +78,50 @@ function heaviestFirst<Row extends Holder["row"]>(tallies: Iterable<Tally<Row>>)
   return Array.from(tallies, (tally) => tally.row).sort((a, b) => weight(b) - weight(a));
 }
 
+/**
+ * Reports each rise and fall in what is kept for backward. A backward pass releases its tensors, though a variable may
+ * hold one into the next forward pass; it counts again only if it is still there for the next backward pass.
+ */
+export function forEachSavedChange(
+  { allocations, steps }: Schedule,
+  change: (allocation: Allocation, bytes: number) => void,
+): void {
+  const [kept, released] = [new Set<Allocation>(), new Set<Allocation>()];
+  const moveAll = (from: Set<Allocation>, to: Set<Allocation>, sign: number): void => {
+    for (const allocation of from) {
+      to.add(allocation);
+      change(allocation, sign * allocation.bytes);
+    }
+    from.clear();
+  };
+  for (const step of steps) {
+    if (step.kind === "mark") {
+      if (step.event.mark === "backwardEnd") moveAll(kept, released, -1);
+      else if (step.event.mark === "backwardStart") moveAll(released, kept, 1);
+      continue;
+    }
+    const allocation = allocations[step.index];
+    if (allocation.role !== "activation") continue;
+    if (step.kind === "allocate") {
+      kept.add(allocation);
+      change(allocation, allocation.bytes);
+    } else if (kept.delete(allocation)) change(allocation, -allocation.bytes);
+    else released.delete(allocation);
+  }
+}
+
 /** `grantedBytes` is by allocation, and `peakStep` indexes the schedule's steps. */
 export function attribute(
-  { allocations, steps }: Schedule,
+  schedule: Schedule,
   grantedBytes: Float64Array,
   peakStep: number,
 ): { lines: LineMemory[]; modules: ModuleMemory[] } {
+  const { allocations, steps } = schedule;
   const holders = new Holders();
+  forEachSavedChange(schedule, (allocation, bytes) => holders.addSaved(allocation, bytes));
   const isLiveAtPeak = new Uint8Array(allocations.length);
   steps.forEach((step, position) => {
-    if (step.kind === "mark") return;
-    const isAllocation = step.kind === "allocate";
-    const allocation = allocations[step.index];
-    if (position <= peakStep) isLiveAtPeak[step.index] = isAllocation ? 1 : 0;
-    if (allocation.role === "activation") {
-      holders.addSaved(allocation, isAllocation ? allocation.bytes : -allocation.bytes);
-    }
+    if (step.kind !== "mark" && position <= peakStep) isLiveAtPeak[step.index] = step.kind === "allocate" ? 1 : 0;
   });
   allocations.forEach((allocation, index) => {
     if (isLiveAtPeak[index] && grantedBytes[index] > 0) holders.addAtPeak(allocation, grantedBytes[index]);

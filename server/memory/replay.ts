@@ -1,6 +1,6 @@
 // Replays a closed allocation log through an allocator model. The figures mean what bench/gpu/measure.py measures.
 import type { Allocator, Block, MakeAllocator } from "./allocator";
-import { attribute, emptyBreakdown, timelineOf } from "./attribution";
+import { attribute, emptyBreakdown, forEachSavedChange, timelineOf } from "./attribution";
 import type { AllocationLog } from "./log";
 import type { MemoryReport } from "./report";
 import { devicesOf, type Schedule, scheduleOf } from "./schedule";
@@ -78,7 +78,8 @@ function peaksOf({ steps }: Schedule, grantedBytes: Float64Array) {
 }
 
 /** Unrounded bytes by role, sampled around each step so that copies in passing are not counted. */
-function totalsOf({ allocations, steps }: Schedule, peakStep: number) {
+function totalsOf(schedule: Schedule, peakStep: number) {
+  const { allocations, steps } = schedule;
   const live = emptyBreakdown();
   const totals = { parameterBytes: 0, gradientBytes: 0, optimizerBytes: 0, activationBytes: 0 };
   const sampleParameters = (): void => {
@@ -92,13 +93,16 @@ function totalsOf({ allocations, steps }: Schedule, peakStep: number) {
     if (step.kind !== "mark") {
       const { role, bytes } = allocations[step.index];
       live[role] += step.kind === "allocate" ? bytes : -bytes;
-      totals.activationBytes = Math.max(totals.activationBytes, live.activation);
       if (position === peakStep) parametersAtPeak = live.parameter;
     } else if (step.event.mark === (hasSteps ? "stepStart" : "backwardEnd")) sampleParameters();
     else if (step.event.mark === "stepEnd") totals.optimizerBytes = Math.max(totals.optimizerBytes, live.optimizer);
   });
   sampleParameters();
   totals.parameterBytes ||= parametersAtPeak;
+  let savedBytes = 0;
+  forEachSavedChange(schedule, (_, bytes) => {
+    totals.activationBytes = Math.max(totals.activationBytes, (savedBytes += bytes));
+  });
   return totals;
 }
 

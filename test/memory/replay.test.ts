@@ -79,3 +79,20 @@ test("the fullest device is reported", () => {
 test("an empty run has no peak", () => {
   expect(run(() => [])).toMatchObject({ peakAllocatedBytes: 0, peak: null, timeline: [] });
 });
+
+test("last step's batch, which only a variable still holds, is not kept for backward", () => {
+  const report = run((allocate, log) => {
+    let batch;
+    for (let step = 0; step < 3; step++) {
+      const next = allocate(1, 100, "activation");
+      if (batch) touch(batch);
+      batch = next;
+      allocate(2, 2);
+      log.mark("backwardStart");
+      log.mark("backwardEnd");
+    }
+    return [batch];
+  });
+  expect(report).toMatchObject({ peakAllocatedBytes: 200 * MIB, activationBytes: 100 * MIB });
+  expect(report.lines[0]).toMatchObject({ line: 1, savedBytes: 100 * MIB });
+});
