@@ -42,6 +42,8 @@ export type MemoryFormat = "contiguous" | "channelsLast" | "preserve";
 export class Tensor extends Traced {
   numel: number;
   requiresGrad = false;
+  /** A sparse gradient has a table's shape, and a storage that holds only the rows that were looked up. */
+  sparse = false;
   /** Change it with `setGrad`. */
   grad: Tensor | undefined = undefined;
   gradFn: Node | undefined = undefined;

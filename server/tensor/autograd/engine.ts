@@ -217,6 +217,7 @@ class Pass extends Traced {
     const strides = leaf.isDense() ? leaf.strides : contiguousStrides(leaf.shape);
     if (leaf.grad && session.gradEnabled) leaf.setGrad(add(leaf.grad, grad));
     else if (leaf.grad) leaf.grad.storage.content = undefined;
+    else if (grad.sparse) leaf.setGrad(grad);
     else if (session.gradEnabled) leaf.setGrad(clone(grad));
     else if (
       this.isUnshared(grad) &&

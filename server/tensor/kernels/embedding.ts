@@ -31,9 +31,10 @@ function sortedGradient(table: Tensor, indices: Tensor): Tensor {
   return gradient;
 }
 
-/** A sparse gradient has the table's shape, but stores one row for each look-up. */
 function sparseGradient(table: Tensor, rows: Tensor): Tensor {
-  return alias(rows, table.shape, contiguousStrides(table.shape), 0);
+  const gradient = alias(rows, table.shape, contiguousStrides(table.shape), 0);
+  gradient.sparse = true;
+  return gradient;
 }
 
 function checkOperands(table: Tensor, indices: Tensor): void {

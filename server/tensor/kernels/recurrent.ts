@@ -142,15 +142,12 @@ export function recurrent(
   return outputs;
 }
 
-/** The input's and the hidden state's weights, then their biases if any. */
-type CellWeights = readonly MaybeTensor[];
-
 function gatedCell(
   mode: "lstm" | "gru",
   x: Tensor,
   states: Tensor[],
   weights: Tensor[],
-  biases: CellWeights,
+  biases: MaybeTensor[],
 ): Tensor[] {
   const gates = [linear(x, weights[0]), linear(states[0], weights[1])];
   const carried = states[states.length - 1];
@@ -167,10 +164,17 @@ function gatedCell(
 
 export const recurrentCell = autocasting(
   "lstm_cell",
-  (mode: RecurrentMode, x: Tensor, states: Tensor[], weights: Tensor[], biases: CellWeights): Tensor[] => {
-    if (mode !== "rnn") return gatedCell(mode, x, states, weights, biases);
-    const fromHidden = linear(states[0], weights[1], biases[1]);
-    const fromInput = linear(x, weights[0], biases[0]);
+  (
+    mode: RecurrentMode,
+    x: Tensor,
+    states: Tensor[],
+    ofInput: Tensor,
+    ofHidden: Tensor,
+    ...biases: MaybeTensor[]
+  ): Tensor[] => {
+    if (mode !== "rnn") return gatedCell(mode, x, states, [ofInput, ofHidden], biases);
+    const fromHidden = linear(states[0], ofHidden, biases[1]);
+    const fromInput = linear(x, ofInput, biases[0]);
     const out = pointwise("tanh", [pointwise("add", [fromHidden, fromInput], true)]);
     keep(fromInput);
     return [out];

@@ -1,6 +1,7 @@
 // Kernels that move pixels: interpolation, edge padding, grid sampling, pixel shuffles and patch extraction.
 import { autocasting } from "../autocast";
 import { record } from "../autograd/record";
+import { useBlas } from "../ops/matmul";
 import { numelOf, showShape, type Shape } from "../shape";
 import { alias, empty, emptyLike, keep, stridesFor, type Tensor } from "../tensor";
 import { check, fresh, gradientFor, packed, perDimension } from "./support";
@@ -11,12 +12,13 @@ function resample(x: Tensor, sizes: Shape, method: Interpolation): Tensor {
   const shape = [...x.shape.slice(0, 2), ...sizes];
   const format = x.suggestedFormat();
   const out = empty(shape, x.dtype, x.device, stridesFor(shape, format));
-  const hasChannelsLastKernel = x.rank === 4 && (method === "nearest" || method === "linear");
+  const hasChannelsLastKernel = x.rank === 4 && x.shape[1] >= 4 && (method === "nearest" || method === "linear");
   const layout = hasChannelsLastKernel ? format : "contiguous";
   if (method === "nearest" || method === "antialiased") keep(packed(out, layout), packed(x, layout));
   return record("Upsample", out, [x], [], (grad) => {
     const gradient = emptyLike(x, x.dtype, method === "cubic" ? "contiguous" : grad.suggestedFormat());
-    keep(packed(grad, hasChannelsLastKernel ? grad.suggestedFormat() : "contiguous"));
+    const read = hasChannelsLastKernel ? grad.suggestedFormat() : "contiguous";
+    keep(method === "linear" ? packed(gradient, read) : undefined, packed(grad, read));
     return [gradient];
   });
 }
@@ -36,6 +38,20 @@ export function padEdges(x: Tensor, pads: Shape, mode: "reflect" | "replicate"):
     if (mode === "reflect") packed(grad);
     return [gradient];
   });
+}
+
+/** Both passes multiply by the grid's homogeneous coordinates, which they build and drop. */
+export function affineGrid(theta: Tensor, size: Shape): Tensor {
+  const points = size.toSpliced(1, 1);
+  const timesCoordinates = (shape: Shape): Tensor => {
+    const coordinates = fresh(theta, [...points, points.length]);
+    const product = fresh(theta, shape);
+    useBlas(theta.device);
+    keep(coordinates);
+    return product;
+  };
+  const grid = timesCoordinates([...points, points.length - 1]);
+  return record("AffineGrid", grid, [theta], [], () => [timesCoordinates(theta.shape)]);
 }
 
 export const gridSample = autocasting("grid_sampler", (x: Tensor, grid: Tensor): Tensor => {

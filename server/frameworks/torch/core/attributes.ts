@@ -88,7 +88,8 @@ for (const name of ["grad", "_grad"])
     (x) => x.grad,
     (x, value) => x.setGrad(unwrap(value)),
   );
-for (const name of ["is_sparse", "is_quantized", "is_nested", "is_mps", "is_xpu", "is_xla", "is_mkldnn"]) {
+property("is_sparse", (x) => x.sparse);
+for (const name of ["is_quantized", "is_nested", "is_mps", "is_xpu", "is_xla", "is_mkldnn"]) {
   tensorBase.define(name, false);
 }
 

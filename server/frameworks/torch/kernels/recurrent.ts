@@ -32,13 +32,14 @@ for (const [name, mode] of Object.entries(MODES)) {
     inputBias,
     hiddenBias,
   ) => {
-    const weights = [inputWeight, hiddenWeight].map(asTensor);
+    const biases = [inputBias, hiddenBias].map(optionalTensor);
     const states = recurrentCell(
       mode,
       asTensor(input),
       asTensors(state),
-      weights,
-      [inputBias, hiddenBias].map(optionalTensor),
+      asTensor(inputWeight),
+      asTensor(hiddenWeight),
+      ...biases,
     );
     return mode === "lstm" ? states : states[0];
   };

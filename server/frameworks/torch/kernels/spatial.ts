@@ -118,6 +118,7 @@ export const spatialFunctions: Record<string, Operator> = {
   ...ofRank(3),
   "grid_sample(input, grid, mode?, padding_mode?, align_corners?)": (input, grid) =>
     resampling.gridSample(asTensor(input), asTensor(grid)),
+  "affine_grid(theta, size, align_corners?)": (theta, size) => resampling.affineGrid(asTensor(theta), asShape(size)),
   "unfold(input, kernel_size, dilation?, padding?, stride?)": (input, kernel, dilation, padding, stride) =>
     resampling.extractPatches(asTensor(input), patchWindow(kernel, dilation, padding, stride)),
   "fold(input, output_size, kernel_size, dilation?, padding?, stride?)": (

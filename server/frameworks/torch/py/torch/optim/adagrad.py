@@ -40,6 +40,12 @@ class Adagrad(ElementwiseOptimizer):
     def _tensor_state(self, group: Group) -> list[str]:
         return ["sum"]
 
+    def _update(self, group: Group, params: list[Any]) -> None:
+        # A sparse gradient's update covers only its rows, and sends the whole group down the loop.
+        dense = [param for param in params if not param.grad.is_sparse]
+        if dense:
+            super()._update(group if len(dense) == len(params) else {**group, "foreach": False}, dense)
+
     def _foreach_copies(self, group: Group) -> int:
         return 2
 

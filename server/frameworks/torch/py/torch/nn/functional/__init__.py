@@ -14,7 +14,7 @@ alpha_dropout feature_alpha_dropout normalize local_response_norm""",
         "_losses": """mse_loss l1_loss smooth_l1_loss huber_loss soft_margin_loss kl_div poisson_nll_loss \
 gaussian_nll_loss hinge_embedding_loss margin_ranking_loss cosine_embedding_loss triplet_margin_loss \
 triplet_margin_with_distance_loss multi_margin_loss multilabel_margin_loss multilabel_soft_margin_loss""",
-        "_spatial": """interpolate upsample upsample_nearest upsample_bilinear pad affine_grid \
+        "_spatial": """interpolate upsample upsample_nearest upsample_bilinear pad \
 lp_pool1d lp_pool2d lp_pool3d max_unpool1d max_unpool2d max_unpool3d""",
     },
 )

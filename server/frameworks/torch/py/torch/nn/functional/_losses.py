@@ -63,6 +63,8 @@ def kl_div(
         cross = target * input
         losses = torch.xlogy(target, target) - cross
         del cross
+    if reduction == "batchmean":
+        return losses.sum() / len(input)
     return reduce_loss(losses, reduction_of(size_average, reduce, reduction))
 
 

@@ -81,12 +81,6 @@ def pad(input: Any, pad: Any, mode: str = "constant", value: float | None = None
     return _pad_circular(input, pad) if mode == "circular" else pad_edges(input, pad, mode == "reflect")
 
 
-def affine_grid(theta: Any, size: Any, align_corners: bool | None = None) -> Any:
-    batch, sizes = size[0], list(size[2:])
-    base = theta.new_empty([batch, *sizes, len(sizes) + 1])
-    return base.flatten(1, -2).bmm(theta.transpose(1, 2)).view([batch, *sizes, len(sizes)])
-
-
 def _lp_pool(average: Any, input: Any, power: float, kernel_size: Any, stride: Any, ceil_mode: bool) -> Any:
     pooled = average(input.pow(power), kernel_size, stride, 0, ceil_mode)
     return (pooled.sign() * pooled.abs().relu()).mul(2).pow(1 / power)
