@@ -11,6 +11,7 @@ import { readSource } from "../workspace/sources";
 
 const BAR_CELLS = 60;
 const MAX_LINES = 6;
+const MIN_LINE_SHARE = 0.001;
 const MAX_ASSUMPTIONS = 12;
 const MAX_EXCERPT = 72;
 
@@ -57,19 +58,17 @@ export class EstimateReport {
     return inCell ? `${path}:cell ${inCell.cell}:${inCell.line}` : `${path}:${line}`;
   }
 
-  /** Spans the GPU's memory, or the peak when that is more. */
+  /** Spans the peak, and marks where the GPU's memory ends if that is within it. */
   private bar(): string[] {
     const { peak, peakAllocatedBytes, budgetBytes } = this.estimate;
     if (!peak) return [];
-    const cellsFor = (bytes: number): number =>
-      Math.round((BAR_CELLS * bytes) / Math.max(peakAllocatedBytes, budgetBytes));
+    const cellsFor = (bytes: number): number => Math.round((BAR_CELLS * bytes) / peakAllocatedBytes);
     const parts = partsOf(peak.breakdown).map((part, index) => ({ ...part, ...PART_STYLES[index] }));
     let [bar, total] = ["", 0];
     for (const { bytes, glyph, colour } of parts) {
       bar += this.paint(glyph.repeat(cellsFor(total + bytes) - cellsFor(total)), colour);
       total += bytes;
     }
-    const free = this.paint("·".repeat(Math.max(0, BAR_CELLS - cellsFor(total))), DIM);
     const limit = `${" ".repeat(Math.max(0, cellsFor(budgetBytes) - 1))}^ ${formatBytes(budgetBytes)} available`;
     const legend = parts
       .filter(({ bytes }) => bytes > 0)
@@ -77,7 +76,8 @@ export class EstimateReport {
         const share = `${Math.round((100 * bytes) / total)}%`;
         return `${this.paint(glyph, colour)} ${label.padEnd(16)}${formatBytes(bytes).padStart(10)}${share.padStart(6)}`;
       });
-    return [bar + free, this.paint(limit, DIM), ...legend].map((line) => `  ${line}`);
+    const marker = budgetBytes < peakAllocatedBytes ? [this.paint(limit, RED)] : [];
+    return [bar, ...marker, ...legend].map((line) => `  ${line}`);
   }
 
   private facts(): string[] {
@@ -91,11 +91,11 @@ export class EstimateReport {
     ];
     const rows: [string, string | null][] = [
       ["Peak", peak && `in ${PHASE_NAMES[peak.phase]}, at ${this.where(peak)}`],
-      ["Largest", totals.join(", ")],
+      ["Maxima", totals.join(", ")],
       ["Reserved", `${formatBytes(estimate.peakReservedBytes)} by the allocator`],
       [
         "GPU",
-        `${machineName(estimate)}: ${formatBytes(gpu.totalBytes)}, of which the CUDA context takes ${formatBytes(gpu.contextBytes)}`,
+        `${machineName(estimate)}: ${formatBytes(estimate.budgetBytes)} available, after ${formatBytes(gpu.contextBytes)} for the CUDA context`,
       ],
       ["Batch", batch && `${batch.size}, at ${this.where(batch)}`],
       ["Growth", growthBytesPerStep > 0 ? `${formatBytes(growthBytesPerStep)} more with every step` : null],
@@ -109,7 +109,7 @@ export class EstimateReport {
   private heaviestLines(): string[] {
     const weight = (line: Estimate["lines"][number]): number => Math.max(line.bytesAtPeak, line.savedBytes);
     const lines = this.estimate.lines
-      .filter((line) => weight(line) > 0)
+      .filter((line) => weight(line) > MIN_LINE_SHARE * this.estimate.peakAllocatedBytes)
       .sort((a, b) => weight(b) - weight(a))
       .slice(0, MAX_LINES);
     if (lines.length === 0) return [];

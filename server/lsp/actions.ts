@@ -104,7 +104,14 @@ export class Actions {
       const edit = workspaceEditOf(this.session.open, offer.files);
       const hasMore = this.client.hasCommands && (args !== null || notes.length > 0);
       const command = hasMore ? clientCommand(title, "vramlens.afterFix", run, args, notes) : undefined;
-      return { title, kind, diagnostics, edit, command, isPreferred: offer.isSafe && offer.name !== "ignore" };
+      return {
+        title,
+        kind,
+        diagnostics,
+        edit,
+        command,
+        isPreferred: !!diagnostics && !offer.changesNumerics && offer.name !== "ignore",
+      };
     } catch (error) {
       if (error instanceof UnreadableFile) return disabled(error.reason);
       throw error;

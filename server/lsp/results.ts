@@ -27,6 +27,8 @@ export class FileResults {
   quick: Checked | undefined;
   sized: Checked | undefined;
   error: string | undefined;
+  /** It was looked at, and is not worth analysing. */
+  isPassedOver = false;
   isBusy = false;
   checking = new AbortController();
   estimating = new AbortController();

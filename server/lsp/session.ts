@@ -7,7 +7,7 @@ import { type Estimate, InputError, type Status } from "../analysis/types";
 import type { Place } from "../memory/log";
 import { isConfigText } from "../rules/allocator/text";
 import { diskFiles, MAX_TEXT_BYTES, UnreadableFile } from "../workspace/files";
-import { isInstalledPackageFile, mentionsAllocatorSetting, usesFramework } from "../workspace/relevance";
+import { isInstalledPackageFile, mentionsAllocatorSetting, relevanceKey, usesFramework } from "../workspace/relevance";
 import type { Configuration, FileConfiguration } from "./configuration";
 import type { DocumentRange, FileView, OpenFiles } from "./documents";
 import { JobQueue } from "./job-queue";
@@ -80,10 +80,12 @@ export class Session {
   documentChanged(path: string, previous: FileView | undefined): void {
     const view = this.open.get(path);
     const results = this.results.get(path) ?? (view && new FileResults(view));
+    const isEdit = view && previous ? view.text !== previous.text : differsFromDisk(view ?? previous);
+    const hasSameImports = !!view && !!previous && relevanceKey(view.text) === relevanceKey(previous.text);
     if (view && results) {
       results.view = view;
       this.results.set(path, results);
-      if (view.text !== previous?.text) this.refresh(results);
+      if (!previous || (isEdit && !(results.isPassedOver && hasSameImports))) this.refresh(results);
       else this.listener.onFindings(results);
     } else if (results) {
       results.checking.abort();
@@ -91,8 +93,7 @@ export class Session {
       this.results.delete(path);
       this.listener.onClose(results.view);
     }
-    const isEdit = view && previous ? view.text !== previous.text : differsFromDisk(view ?? previous);
-    if (isEdit) this.refreshDependents(path, false);
+    if (isEdit) this.refreshDependents(path, !hasSameImports);
   }
 
   diskChanged(path: string, isCreatedOrDeleted: boolean): void {
@@ -105,6 +106,7 @@ export class Session {
   }
 
   refresh(results: FileResults, waitMs = 0): void {
+    results.isPassedOver = false;
     this.start(results, "checking", waitMs, (signal) => this.checkQuickly(results, signal));
     this.start(results, "estimating", waitMs, (signal) => this.estimateAndSize(results, signal));
   }
@@ -115,17 +117,20 @@ export class Session {
     this.setSnapshot(results, undefined);
   }
 
-  private refreshDependents(path: string, isCreatedOrDeleted: boolean): void {
+  /** `mayFillGaps`: what others lacked may have come, such as a module, a configuration file or a framework's import. */
+  private refreshDependents(path: string, mayFillGaps: boolean): void {
     for (const results of this.all()) {
       const { view, snapshot } = results;
       if (view.path === path) continue;
       if (SETTINGS_FILES.includes(basename(path))) this.refresh(results, PAUSE_MS);
       else if (!view.isPython) continue;
       else if (snapshot && uses(snapshot, path)) this.refresh(results);
-      // What it lacked may have come now: a module, a configuration file, or the import of a framework.
-      else if (snapshot?.estimate.status !== "complete" && (isCreatedOrDeleted || !snapshot)) {
-        if (path.endsWith(".py") || !results.isBusy) this.refresh(results, PAUSE_MS);
-      } else if (path.endsWith(".py")) {
+      // Its first estimate has not yet told which files it uses, and may have read this one already.
+      else if (!snapshot && results.isBusy && this.open.get(path)) this.refresh(results);
+      else if (mayFillGaps && snapshot?.estimate.status !== "complete") {
+        // A running job that keeps writing logs must not keep restarting an estimate.
+        if (path.endsWith(".py") || !(results.isBusy || results.isPassedOver)) this.refresh(results, PAUSE_MS);
+      } else if (path.endsWith(".py") && !results.isPassedOver) {
         // Rules follow callers, which are in files that this one does not import.
         this.start(results, "checking", PAUSE_MS, async (signal) => {
           const before = results.quick?.findings;
@@ -188,6 +193,7 @@ export class Session {
     const configuration = await this.configure(results.view, signal);
     signal.throwIfAborted();
     results.configuration = configuration;
+    results.isPassedOver = !configuration;
     results.error = undefined;
     if (!configuration || !results.view.isPython) return this.setSnapshot(results, undefined);
 

@@ -19,6 +19,11 @@ export function isInstalledPackageFile(path: string): boolean {
   return /[\\/](?:site|dist)-packages[\\/]/.test(path);
 }
 
+/** Equal for two texts of a file unless they could differ in being worth analysing. */
+export function relevanceKey(text: string): string {
+  return [mentionsAllocatorSetting(text), FRAMEWORK_IMPORT.test(text), ...(text.match(IMPORT) ?? [])].join("\n");
+}
+
 /** Whether the Python `text` at `path` imports a framework, itself or through the project's own modules. */
 export function usesFramework(files: Files, path: string, text: string, root: string): boolean {
   const roots = [dirname(path), root, join(root, "src"), dirname(dirname(path))];

@@ -1,11 +1,11 @@
 // Lists what an estimate assumed, and settles each assumption in one step.
-import { basename } from "node:path";
 import * as vscode from "vscode";
 import { remedyTitle } from "../../server/analysis/summary";
 import type { Assumption } from "../../server/analysis/types";
 import { type FileStatus, locateRequest } from "../../server/lsp/protocol";
 import type { AnalysisClient } from "./client";
 import { downloadConfig } from "./hub-download";
+import { placeLabel } from "./messages";
 import { askForArguments } from "./profiles";
 import type { EditorSettings } from "./settings";
 
@@ -18,7 +18,7 @@ export class Assumptions {
   async show(status: FileStatus): Promise<void> {
     const items = (status.estimate?.assumptions ?? []).map((assumption) => ({
       label: `$(${assumption.kind === "skipped" ? "debug-step-over" : "question"}) ${assumption.message}`,
-      description: `${basename(assumption.file)}:${assumption.line}`,
+      description: placeLabel(assumption),
       detail: assumption.remedy && remedyTitle(assumption.remedy),
       assumption,
     }));

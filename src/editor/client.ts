@@ -1,7 +1,7 @@
 // The connection to the language server, and what it last said about each file.
 import { dirname } from "node:path";
 import * as vscode from "vscode";
-import { LanguageClient, type LanguageClientOptions, TransportKind } from "vscode-languageclient/node";
+import type { LanguageClient, LanguageClientOptions } from "vscode-languageclient/node";
 import type { Estimate } from "../../server/analysis/types";
 import {
   estimateRequest,
@@ -11,7 +11,7 @@ import {
   statusNotification,
 } from "../../server/lsp/protocol";
 import { diskFiles } from "../../server/workspace/files";
-import { mentionsAllocatorSetting, usesFramework } from "../../server/workspace/relevance";
+import { mentionsAllocatorSetting, relevanceKey, usesFramework } from "../../server/workspace/relevance";
 import type { EditorSettings } from "./settings";
 
 /** Scripts, the configuration that they read, and files that set allocator variables. */
@@ -33,6 +33,7 @@ export class AnalysisClient {
   /** A status or the active file has changed. */
   readonly onDidChange = this.changed.event;
   private readonly statuses = new Map<string, FileStatus>();
+  private readonly passedOver = new WeakMap<vscode.TextDocument, string>();
   private started: Promise<LanguageClient> | undefined;
   private output: vscode.LogOutputChannel | undefined;
   private recheck: NodeJS.Timeout | undefined;
@@ -98,6 +99,9 @@ export class AnalysisClient {
   private startIfNeeded(document: vscode.TextDocument): void {
     if (this.started || !(vscode.languages.match(DOCUMENTS, document) || document.uri.scheme === CELL_SCHEME)) return;
     const [path, text] = [document.uri.fsPath, document.getText()];
+    const key = document.languageId + relevanceKey(text);
+    if (this.passedOver.get(document) === key) return;
+    this.passedOver.set(document, key);
     const folder = vscode.workspace.getWorkspaceFolder(document.uri.with({ scheme: "file" }))?.uri.fsPath;
     const isPython = document.languageId === "python";
     if (mentionsAllocatorSetting(text) || (isPython && usesFramework(diskFiles, path, text, folder ?? dirname(path)))) {
@@ -106,6 +110,7 @@ export class AnalysisClient {
   }
 
   private async start(): Promise<LanguageClient> {
+    const { LanguageClient, TransportKind } = await import("vscode-languageclient/node");
     this.output ??= vscode.window.createOutputChannel("VRAM Lens", { log: true });
     const options: LanguageClientOptions = {
       documentSelector: [...DOCUMENTS, { notebook: "jupyter-notebook", language: "python" }],

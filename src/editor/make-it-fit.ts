@@ -136,7 +136,7 @@ export class Planner implements vscode.Disposable {
     if (isOutdated || !(await vscode.workspace.applyEdit(edit))) {
       throw new Error("The code has changed since the plan was made, so nothing was applied.");
     }
-    await afterFix(this.settings, run, plan.args, []);
+    await afterFix(this.settings, run, plan.args, plan.costs);
   }
 }
 

@@ -7,6 +7,7 @@ import type { Estimate } from "../../server/analysis/types";
 import { formatBytes } from "../../server/format";
 import type { FileStatus } from "../../server/lsp/protocol";
 import type { AnalysisClient } from "./client";
+import { placeLabel } from "./messages";
 
 const BAR_CELLS = 16;
 
@@ -49,7 +50,7 @@ function tooltipOf({ estimate, error, isStale, run }: FileStatus): vscode.Markdo
   if (estimate?.reason) paragraph(estimate.reason);
   if (estimate?.peak) {
     const { peak, peakReservedBytes, budgetBytes } = estimate;
-    paragraph(`The peak falls in ${PHASE_NAMES[peak.phase]}, at ${basename(peak.file)}:${peak.line}.`);
+    paragraph(`The peak falls in ${PHASE_NAMES[peak.phase]} (${placeLabel(peak)}).`);
     tooltip.appendMarkdown(`${breakdownTable(estimate, peak)}\n\n`);
     paragraph(
       `Reserved: ${formatBytes(peakReservedBytes)}. Available on ${machineName(estimate)}: ${formatBytes(budgetBytes)}.`,
