@@ -10,6 +10,9 @@ const MAX_CALLER_FILES = 24;
 /** How many of the things that a parameter may receive are kept. */
 const MAX_ORIGINS = 32;
 
+/** Facts that rest on longer chains of helpers or variables get their cautious default, which spares the stack. */
+const MAX_FACT_DEPTH = 100;
+
 export interface Caller {
   call: Call;
   /** The first parameter is supplied by the receiver. */
@@ -31,6 +34,7 @@ export type Constant = string | number | boolean | null;
 /** Valid while no file changes, so made anew for each check. */
 export class Project extends Bindings {
   private readonly callers = new Map<Scope, Callers>();
+  private factDepth = 0;
   private readonly facts = new Map<unknown, Map<unknown, unknown>>();
 
   /** Computes `fact(this, key)` once. While that is under way, a recursive request gets `meanwhile`. */
@@ -38,8 +42,14 @@ export class Project extends Bindings {
     let values = this.facts.get(fact);
     if (!values) this.facts.set(fact, (values = new Map()));
     if (!values.has(key)) {
+      if (this.factDepth >= MAX_FACT_DEPTH) return meanwhile;
       values.set(key, meanwhile);
-      values.set(key, fact(this, key));
+      this.factDepth++;
+      try {
+        values.set(key, fact(this, key));
+      } finally {
+        this.factDepth--;
+      }
     }
     return values.get(key) as Value;
   }

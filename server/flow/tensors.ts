@@ -155,7 +155,8 @@ class Evaluator {
         ? isModuleClass(project, it.scope)
         : it.kind === "external" && /^(torch|paddle)\.nn\.\w*Loss\(\)$/.test(it.name),
     );
-    if (isCriterion) {
+    // Of several results, some may be masks or counts, which only the code of the criterion can tell.
+    if (isCriterion && step === undefined) {
       const input = operands();
       return input && { ...input, hasHistory: input.hasHistory && records(), isSmall: true };
     }

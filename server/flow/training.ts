@@ -91,15 +91,20 @@ export function iterableOf(loop: Loop): Expression | undefined {
   return loop.kind === "For" ? loop.iterable : loop.kind === "Comprehension" ? loop.clauses[0]?.iterable : undefined;
 }
 
+/** How many of `enumerate`, `zip` and the like may stand between a loop and its loader. */
+const MAX_ADAPTERS = 3;
+
 function isLoader(project: Project, node: Expression, depth = 0): boolean {
-  if (node.kind === "Call" && node.args.length === 0 && depth === 0 && isLoader(project, node.func, 1)) return true;
+  if (depth > MAX_ADAPTERS) return false;
+  // Paddle's loaders are often called: `for batch in loader():`.
+  if (node.kind === "Call" && node.args.length === 0 && isLoader(project, node.func, depth + 1)) return true;
   return project.originsOf(node).some((origin) => {
     if (origin.kind === "instance")
       return project.lineage(origin.scope).some((it) => typeof it === "string" && LOADER.test(`${it}()`));
     if (origin.kind !== "external") return false;
     if (LOADER.test(origin.name)) return true;
     const isAdapter = /^(builtins\.(enumerate|zip)|itertools\.\w+|rich\.progress\.track)\(\)$/.test(origin.name);
-    return isAdapter && depth < 3 && !!origin.call?.args.some((it) => isLoader(project, it.value, depth && depth + 1));
+    return isAdapter && !!origin.call?.args.some((it) => isLoader(project, it.value, depth + 1));
   });
 }
 

@@ -70,6 +70,12 @@ function isSampled({ site }: Accumulation, driver: Loop | Scope): boolean {
   });
 }
 
+/** It happens only for some named option, such as `if "val" in cache_targets:`, so it was asked for. */
+function isOptional({ site }: Accumulation, driver: Loop | Scope): boolean {
+  const namesOption = (test: Expression) => someNode(test, (it) => it.kind === "Str");
+  return !("file" in driver) && guardsOf(site).some(({ owner, test }) => encloses(driver, owner) && namesOption(test));
+}
+
 function reportCollection({ project, estimate }: RuleContext, pile: Accumulation): Report[] {
   const { site, holder, value } = pile;
   if (pile.kind !== "collection" || !mayPileUp(pile)) return [];
@@ -92,7 +98,7 @@ function reportCollection({ project, estimate }: RuleContext, pile: Accumulation
   return [
     {
       at: site,
-      severity: "warning",
+      severity: isOptional(pile, driver) ? "hint" : "warning",
       message:
         `\`${textOf(holder)}\` collects every batch's output on the GPU, so memory grows with the dataset, and joining the ` +
         "pieces needs as much again. `no_grad` and `detach()` do not move them; `.cpu()` does.",

@@ -10,7 +10,7 @@ import {
   modeSwitchesOf,
 } from "../flow/models";
 import { isSyntheticInput } from "../flow/operations";
-import type { Project } from "../flow/project";
+import type { Caller, Project } from "../flow/project";
 import { primarySourcesOf } from "../flow/slice";
 import { outputOf } from "../flow/tensors";
 import {
@@ -133,6 +133,12 @@ function matters(project: Project, call: Call, model: Expression): boolean {
     return inBatchLoop !== undefined && guardsOf(call).length === 0;
   }
   const { calls } = project.callersOf(scope);
+  // Likewise in a helper of the training step, whose graph ends when it returns.
+  const isInTrainingStep = ({ call: site }: Caller) =>
+    loopsOf(site)
+      .slice(0, 1)
+      .some((loop) => activityOf(project, loop).once.has("backward"));
+  if (loops.length === 0 && !isEvaluation && calls.length > 0 && calls.every(isInTrainingStep)) return false;
   // A model's own loops are over its layers or its decoding steps, so it is the callers that count.
   if (scope.owner && isModuleClass(project, scope.owner) && !isEvaluation)
     return calls.some((it) => isRepeated(project, it.call));

@@ -158,3 +158,10 @@ for _ in range(3):
     expect(places).toContain("run.py:5 predicted-oom error");
   });
 });
+
+test("long chains of helpers and of variables end", () => {
+  const helpers = Array.from({ length: 3000 }, (_, i) => `def f${i}(m, x):\n    return f${i + 1}(m, x)\n`).join("");
+  const aliases = Array.from({ length: 3000 }, (_, i) => `    v${i + 1} = v${i} + 1\n`).join("");
+  const loop = `def g(m, v0):\n${aliases}    for x in v3000:\n        f0(m, x).backward()\n        torch.cuda.empty_cache()\n`;
+  expect(findingsIn(`import torch\n${helpers}${loop}`)).toMatchObject([{ rule: "empty-cache-in-loop" }]);
+});
