@@ -5,8 +5,9 @@ import { readSource } from "../../workspace/sources";
 import { docstringOf } from "../compile/definitions";
 import { runTopLevel } from "../compile/programs";
 import { findAttr, getAttr } from "../runtime/attributes";
+import { call } from "../runtime/calls";
 import { PyDict } from "../runtime/dicts";
-import { exceptions, isExpected, raise } from "../runtime/errors";
+import { attempt, exceptions, isExpected, raise } from "../runtime/errors";
 import { toArray } from "../runtime/iteration";
 import { asString } from "../runtime/natives";
 import { type Origin, PyList, PyModule, Unknown, type Value } from "../runtime/objects";
@@ -199,7 +200,7 @@ export function installedBehind(module: Value): PyModule | undefined {
 /** A shallow search covers only the module's own statements; a deep one also its star imports and submodules. */
 function resolveName(module: PyModule, record: ModuleRecord, name: string, isShallow: boolean): Value | undefined {
   const { installed, lazy, searching } = record;
-  if (installed) return installed.attrs.get(name) ?? installed.resolve?.(name, isShallow);
+  if (installed) return resolveBehindOverlay(module, installed, name, isShallow);
   const own = lazy?.force(name);
   if (own !== undefined || isShallow || name.startsWith("__") || searching.has(name)) return own;
   searching.add(name);
@@ -210,6 +211,19 @@ function resolveName(module: PyModule, record: ModuleRecord, name: string, isSha
   } finally {
     searching.delete(name);
   }
+}
+
+/** An overlay's `__getattr__` comes before the search of the installed star imports, which may be long. */
+function resolveBehindOverlay(
+  overlay: PyModule,
+  installed: PyModule,
+  name: string,
+  isShallow: boolean,
+): Value | undefined {
+  const own = installed.attrs.has(name) ? installed.attrs.get(name) : installed.resolve?.(name, true);
+  if (own !== undefined || isShallow) return own;
+  const fallback = overlay.attrs.get("__getattr__");
+  return (fallback && attempt("AttributeError", () => call(fallback, [name]))) ?? installed.resolve?.(name, false);
 }
 
 /** A package may star-import hundreds of modules, so those whose name resembles `name` are tried first, longest first. */
