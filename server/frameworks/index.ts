@@ -1,6 +1,7 @@
 // Every native module of the framework and library models.
 import type { NativeModules } from "../python";
+import { DATA_NATIVES } from "./data";
 import { NUMPY_NATIVES } from "./numpy";
 import { TORCH_NATIVES } from "./torch";
 
-export const FRAMEWORK_NATIVES: NativeModules = { ...TORCH_NATIVES, ...NUMPY_NATIVES };
+export const FRAMEWORK_NATIVES: NativeModules = { ...TORCH_NATIVES, ...NUMPY_NATIVES, ...DATA_NATIVES };

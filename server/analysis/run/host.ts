@@ -1,9 +1,10 @@
 // Connects the interpreter to the allocation log, and gathers what the editor shows about a run.
-import { describeTensor, tensorsIn, TensorValue } from "../../frameworks/bridge";
+import { describeTensor, tensorsIn, TensorValue, UnknownBatch } from "../../frameworks/bridge";
 import { context } from "../../frameworks/framework";
 import { forEachReachable } from "../../memory/lifetimes";
 import { AllocationLog, type Mark, type Place } from "../../memory/log";
 import {
+  PyDict,
   PyIterator,
   PyObject,
   run,
@@ -79,6 +80,8 @@ export class RunHost implements Host, LoopLedger {
   unknownCall(callee: Unknown, args: Value[]): void {
     if (callee.remedy?.kind === "install") this.missingLibrary ??= callee;
     const { owner = null, path = "" } = callee;
+    // The first layer that it reaches will size it, or say that it cannot.
+    if (owner instanceof UnknownBatch) return;
     if (owner instanceof Unknown && movesToDevice(path, args)) {
       const remedy = owner.remedy ?? { kind: "comment" as const, text: SHAPE_COMMENT };
       skipped(`Something of unknown size goes to the GPU: ${owner.reason}.`, remedy, owner.namedAt);
@@ -117,7 +120,7 @@ function isInput({ storage, rank, parameterId, gradFn }: Tensor): boolean {
 /** Whether an unknown function could allocate device memory with this: a device tensor, a parameter or a layer. */
 function bearsOnDevice(value: Value): boolean {
   const matters = (tensor: Tensor): boolean => tensor.storage.allocation !== undefined || tensor.parameterId !== 0;
-  if (value instanceof PyObject && value.attrs?.has("_parameters")) return true;
+  if (value instanceof PyObject && value.attrs?.get("_parameters") instanceof PyDict) return true;
   if (!(value instanceof PyIterator)) return tensorsIn(value).some(matters);
   let found = false;
   forEachReachable([value], (object) => (found ||= object instanceof TensorValue && matters(object.tensor)));

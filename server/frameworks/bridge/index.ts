@@ -1,5 +1,6 @@
 // Tensors as Python values, shared by every library that has an array type.
 export * from "./arguments";
+export * from "./batches";
 export * from "./data";
 export * from "./operators";
 export * from "./protocols";

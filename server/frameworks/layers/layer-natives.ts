@@ -1,11 +1,13 @@
 // The hot paths of a framework's layer class: attributes, calls, walks and moves. Described in torch/_runtime.pyi.
 import { touch, touchAll } from "../../memory/lifetimes";
 import {
+  asIndex,
   asString,
   call,
   callMethod,
   classOf,
   expect,
+  importModule,
   isTruthy,
   Native,
   natives,
@@ -15,10 +17,11 @@ import {
   PyTuple,
   raise,
   setOrdinaryAttr,
+  Unknown,
   type Value,
 } from "../../python";
 import { noGrad, session, type Tensor } from "../../tensor";
-import { unwrap, wrap } from "../bridge";
+import { TensorValue, UnknownBatch, unwrap, wrap } from "../bridge";
 import { assignRole } from "./roles";
 import { scopeOf } from "./scopes";
 import { type ChildTable, membersOf, type Named, namedLayers, namedMembers, tableOf, userLayers } from "./tree";
@@ -68,6 +71,11 @@ function convertTensors(layer: Value, convert: Value): void {
   }
 }
 
+function inputFor(layer: PyObject, batch: UnknownBatch): Value {
+  const made = batch.standIn ?? callMethod(importModule("_stand_ins"), "input_for", [layer, batch.size, batch.reason]);
+  return made instanceof TensorValue ? (batch.standIn = made) : batch;
+}
+
 export function layerNatives(children: ChildTable): Record<string, Native> {
   const tables = ["_parameters", "_buffers", children];
   const walk = (layer: Value, prefix: Value, isDistinct: Value, recurse: Value = true): Named[] => {
@@ -84,6 +92,7 @@ export function layerNatives(children: ChildTable): Record<string, Native> {
     call_layer: method("__call__", (args, kwargs) => {
       const layer = expect(args[0], PyObject);
       const hasHooks = layer.attrs?.get("_may_have_hooks") === true || layer.cls.lookup("_may_have_hooks") === true;
+      if (args[1] instanceof UnknownBatch) args[1] = inputFor(layer, args[1]);
       const { log } = session;
       const caller = log.scope;
       log.scope = scopeOf(layer, caller, children);
@@ -113,6 +122,7 @@ export function layerNatives(children: ChildTable): Record<string, Native> {
       "named_tensors(layer, table, prefix, recurse, distinct)": (layer, table, prefix, recurse, isDistinct) =>
         pairs(namedMembers(walk(layer, prefix, isDistinct, recurse), asString(table), isTruthy(isDistinct))),
       "convert_tensors(layer, convert)": convertTensors,
+      "unknown_batch(sample, size)": (sample, size) => new UnknownBatch(expect(sample, Unknown), asIndex(size)),
       "mark_parameter(tensor)": (tensor) => unwrap(tensor)?.markParameter(),
     }),
   };

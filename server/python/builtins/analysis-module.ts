@@ -42,6 +42,28 @@ function declareArgument(flags: Value): Value {
   });
 }
 
+function loadData(produce: Value, index: number): Value {
+  const { isLoadingData } = run;
+  run.isLoadingData = true;
+  try {
+    return call(produce, [index]);
+  } finally {
+    run.isLoadingData = isLoadingData;
+  }
+}
+
+/** Files whose name resembles `name` are scanned first. */
+function moduleDefining(folder: Value, name: Value): Value {
+  const { files } = run.options;
+  const wanted = asString(name);
+  const modules = files.list(absolute(folder)).flatMap((entry) => /^(.+)\.py$/.exec(entry)?.[1] ?? []);
+  const shared = (module: string): number => Array.from(module).findIndex((letter, at) => letter !== wanted[at]);
+  const likeness = (module: string): number => (wanted.startsWith(module) ? module.length : shared(module));
+  const defines = (module: string): boolean =>
+    files.readText(resolve(absolute(folder), `${module}.py`)).includes(`\ndef ${wanted}(`);
+  return orUnknown(() => modules.sort((a, b) => likeness(b) - likeness(a)).find(defines) ?? null);
+}
+
 function pointAt(callable: Value): boolean {
   const fn = callable instanceof BoundMethod ? callable.func : callable;
   if (!(fn instanceof PyFunction) || fn.module.origin !== "user") return false;
@@ -71,10 +93,12 @@ export function analysisModule(): Record<string, Value> {
         skipped(str(message), remedyFrom(...remedy)),
       "indexed(produce, count)": (produce, count) =>
         new IndexedIterator(
-          (index) => call(produce, [index]),
+          (index) => loadData(produce, index),
           count instanceof Unknown ? count : count === null ? Infinity : asIndex(count),
           produce,
         ),
+      "device_tensor(shape, dtype)": (shape, dtype) =>
+        run.host.declareTensor({ shape: toArray(shape).map(asIndex), dtype: asString(dtype), isOnDevice: true }),
       "point_at(function)": pointAt,
       "declare_argument(flags)": declareArgument,
       "note_batch_size(size)": (size) => void (typeof size === "number" && run.batchSizes.push({ ...run.place, size })),
@@ -95,6 +119,7 @@ export function analysisModule(): Record<string, Value> {
           }),
         "run_path(path, module)": (path, module) =>
           orUnknown(() => (runFile(absolute(path), expect(module, PyModule)), module)),
+        "module_defining(folder, name)": moduleDefining,
         "installed_version(distribution)": (name) => installedVersion(files, run.state(packageRoots), asString(name)),
         "installed(module)": (name) =>
           installedBehind(importModule(asString(name))) ?? unknown(`${asString(name)} is not installed`),

@@ -69,22 +69,27 @@ function workIn(nodes: readonly Node[]): number {
   return work;
 }
 
+export function endsRun(statement: Statement | undefined): boolean {
+  if (statement?.kind !== "Expr") return statement?.kind === "Raise";
+  return statement.value.kind === "Call" && EXITS.test(dottedName(statement.value.func) ?? "");
+}
+
 function leaves(arm: Statement[], other: Statement[]): boolean {
   const last = arm.at(-1);
-  if (last?.kind === "Expr") return last.value.kind === "Call" && EXITS.test(dottedName(last.value.func) ?? "");
   if (last?.kind === "Return") return other.length === 0 || workIn(arm) === 0;
-  return last?.kind === "Raise" || last?.kind === "Break" || last?.kind === "Continue";
+  return endsRun(last) || last?.kind === "Break" || last?.kind === "Continue";
 }
 
 /** Which arm an unknown condition takes, and whether the other could have changed memory. */
 export interface Guess {
   takesBody: boolean;
   leavesOutWork: boolean;
+  isRunning: boolean;
 }
 
 function guessBetween(body: readonly Node[], orelse: readonly Node[], forced?: boolean): Guess {
   const takesBody = forced ?? workIn(body) >= workIn(orelse);
-  return { takesBody, leavesOutWork: workIn(takesBody ? orelse : body) > 0 };
+  return { takesBody, leavesOutWork: workIn(takesBody ? orelse : body) > 0, isRunning: false };
 }
 
 export function guessArm({ body, orelse }: If): Guess {
@@ -97,16 +102,30 @@ export function guessArm({ body, orelse }: If): Guess {
 }
 
 /** Runs the guessed arm, and lists the guess if it bears on memory. */
-export function followGuess<Result>(scope: Scope, guess: Guess, cause: Unknown, runArm: () => Result): Result {
+export function followGuess<Result>(
+  scope: Scope,
+  guess: Guess,
+  cause: Unknown,
+  runArm: (takesBody: boolean) => Result,
+): Result {
   const { place, host } = run;
   const before = host.progress();
+  // A function that calls itself in the guessed arm would never reach its base case.
+  const takesBody = guess.takesBody !== guess.isRunning;
+  const { isRunning } = guess;
   run.guessedBranches++;
-  const result = runArm();
-  if (scope.unit.origin !== "model" && ((guess.leavesOutWork && !cause.isInert) || host.progress() !== before)) {
-    const subject = scope.isUserCode ? "This condition" : "A condition inside this call";
-    assume(`${subject} is taken to be ${guess.takesBody}: ${cause.reason}.`, cause.remedy, place);
+  guess.isRunning = true;
+  try {
+    return runArm(takesBody);
+  } finally {
+    guess.isRunning = isRunning;
+    const couldMatter = (before.isInsideLayer || scope.isUserCode) && !run.isLoadingData;
+    const leftOutWork = guess.leavesOutWork && !cause.isInert && couldMatter;
+    if (scope.unit.origin !== "model" && (leftOutWork || host.progress() !== before)) {
+      const subject = scope.isUserCode ? "This condition" : "A condition inside this call";
+      assume(`${subject} is taken to be ${takesBody}: ${cause.reason}.`, cause.remedy, place);
+    }
   }
-  return result;
 }
 
 export function compileConditionalExpression(scope: Scope, node: NodeOf<"IfExp">): Evaluate {
@@ -119,7 +138,7 @@ export function compileConditionalExpression(scope: Scope, node: NodeOf<"IfExp">
     if (node.body.kind === "Int" && node.orelse.kind === "Int") {
       return truth.derive(node.body.value > node.orelse.value ? node.body.value : node.orelse.value);
     }
-    const { takesBody } = (guess ??= guessBetween([node.body], [node.orelse]));
-    return followGuess(scope, guess, truth, () => (takesBody ? body : orelse)(frame));
+    guess ??= guessBetween([node.body], [node.orelse]);
+    return followGuess(scope, guess, truth, (takesBody) => (takesBody ? body : orelse)(frame));
   };
 }

@@ -43,8 +43,9 @@ export function recover(error: unknown, scope: Scope, statement: Statement, fram
   const isCheck = statement.kind === "Raise" || statement.kind === "Assert";
   const isCircumstantial =
     error instanceof PyError && CIRCUMSTANTIAL.some((name) => error.is(name)) && !("body" in statement);
-  if (isCheck || isCircumstantial) assume(`This would raise ${problem}. The analysis carries on as if it had not.`);
-  else skipped(`This was skipped after ${problem}.`);
+  if (isCheck || isCircumstantial) {
+    if (!run.isLoadingData) assume(`This would raise ${problem}. The analysis carries on as if it had not.`);
+  } else (run.isLoadingData ? assume : skipped)(`This was skipped after ${problem}.`);
 
   const result = unknown(`it follows from ${problem}`);
   if (statement.kind === "Return" || statement.kind === "Raise") frame.result = result;

@@ -47,8 +47,7 @@ function compileResumable(scope: Scope, node: Statement): Resumable {
       return (frame) => {
         const truth = test(frame);
         if (typeof truth === "boolean") return (truth ? body : orelse)(frame);
-        const guess = guessArm(node);
-        return followGuess(scope, guess, truth, () => (guess.takesBody ? body : orelse)(frame));
+        return followGuess(scope, guessArm(node), truth, (takesBody) => (takesBody ? body : orelse)(frame));
       };
     }
     case "For":

@@ -135,8 +135,8 @@ function compileIf(scope: Scope, node: If): Execute {
     const truth = test(frame);
     if (truth === true) return body(frame);
     if (truth === false) return orelse ? orelse(frame) : Signal.Next;
-    const arm = (guess ??= guessArm(node)).takesBody ? body : orelse;
-    return followGuess(scope, guess, truth, () => arm?.(frame) ?? Signal.Next);
+    guess ??= guessArm(node);
+    return followGuess(scope, guess, truth, (takesBody) => (takesBody ? body : orelse)?.(frame) ?? Signal.Next);
   };
 }
 

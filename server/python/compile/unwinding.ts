@@ -4,11 +4,12 @@ import type { Statement, Try, With } from "../../syntax/ast";
 import { callSpecial } from "../runtime/calls";
 import { classesIn } from "../runtime/classes";
 import { isTruthy } from "../runtime/comparison";
-import { type Handler, PyError, raise } from "../runtime/errors";
+import { exceptions, type Handler, PyError, raise } from "../runtime/errors";
 import { type Frame, PyFunction, type Resumable, Signal } from "../runtime/frames";
 import { classOf, PyClass, Unknown, type Value } from "../runtime/objects";
 import { run } from "../runtime/run";
 import { compileTarget } from "./assignments";
+import { endsRun } from "./conditions";
 import { compileExpression } from "./expressions";
 import { compileStore } from "./names";
 import type { Scope } from "./scope";
@@ -40,6 +41,7 @@ export function compileTry(scope: Scope, node: Try, compileBody: CompileBody): R
     type: type && compileExpression(scope, type),
     store: name === undefined ? undefined : compileStore(scope, name),
     body: compileBody(body),
+    givesUp: endsRun(body.at(-1)),
   }));
   const classesOf = ({ type }: (typeof handlers)[number], frame: Frame): PyClass[] | undefined =>
     type && classesIn(type(frame)).filter((cls) => cls instanceof PyClass);
@@ -47,10 +49,14 @@ export function compileTry(scope: Scope, node: Try, compileBody: CompileBody): R
   function* handled(frame: Frame): Steps {
     let isResolving = false;
     // Naming the classes can itself look for a handler, which must not come back here.
-    const classes = (): PyClass[] | undefined => {
+    const classes = (raised: PyClass): PyClass[] | undefined => {
       if (isResolving) return [];
       isResolving = true;
-      const lists = handlers.map((handler) => classesOf(handler, frame));
+      // A handler that only complains about a missing package has no fallback to offer.
+      const isImportError = raised.inherits(exceptions.ImportError);
+      const lists = handlers
+        .filter(({ givesUp }) => !(isImportError && givesUp))
+        .map((handler) => classesOf(handler, frame));
       isResolving = false;
       return lists.includes(undefined) ? undefined : lists.flatMap((list) => list ?? []);
     };

@@ -27,7 +27,7 @@ export function getAttr(object: Value, name: string): Value {
 
 /** The attribute, or undefined if it is missing. */
 export function findAttr(object: Value, name: string): Value | undefined {
-  if (object instanceof Unknown) return attributeOfUnknown(object, name);
+  if (object instanceof Unknown) return object.knownAttribute(name) ?? attributeOfUnknown(object, name);
   const cls = classOf(object);
   const custom = cls.lookup("__getattribute__");
   const value =

@@ -82,7 +82,7 @@ export function raise(name: ExceptionName, message: Value): never {
 /** An active `try`, or a native that is about to catch. */
 export interface Handler {
   /** The classes it catches; undefined for all. */
-  classes: () => PyClass[] | undefined;
+  classes: (raised: PyClass) => PyClass[] | undefined;
   enteredAtStep: number;
 }
 
@@ -97,7 +97,7 @@ export function isExpected(cls: PyClass): boolean {
 function expects(handler: Handler, cls: PyClass): boolean {
   const isRecent = run.steps - handler.enteredAtStep <= BROAD_HANDLER_STEPS;
   const isBroad = (caught: PyClass): boolean => caught === exceptions.Exception || caught === exceptions.BaseException;
-  return handler.classes()?.some((caught) => cls.inherits(caught) && (isRecent || !isBroad(caught))) ?? isRecent;
+  return handler.classes(cls)?.some((caught) => cls.inherits(caught) && (isRecent || !isBroad(caught))) ?? isRecent;
 }
 
 /** Runs `action`, and gives undefined if it raises `name`. Natives must catch Python errors only through this. */

@@ -53,8 +53,10 @@ export function deleteItem(object: Value, key: Value): void {
 
 /** An int, or an unknown. */
 export function lengthOf(object: Value): Value {
+  const known = object instanceof Unknown ? object.knownAttribute("__len__") : undefined;
+  if (known) return call(known, []);
   if (object instanceof PySequence && !object.cls.definition)
-    return object.unknownSize?.derive() ?? object.items.length;
+    return object.unknownSize?.derive(object.unknownSize.guess) ?? object.items.length;
   return callSpecial(object, "__len__") ?? unsupported(object, "has no len()");
 }
 

@@ -360,6 +360,11 @@ export class Unknown extends PyObject {
     super(types.unknown);
   }
 
+  /** For a subclass that knows a little about the value after all. */
+  knownAttribute(_name: string): Value | undefined {
+    return undefined;
+  }
+
   /** Another value that is unknown for the same reason. */
   derive(guess?: Value): Unknown {
     const derived = new Unknown(this.reason, this.place);

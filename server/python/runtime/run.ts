@@ -57,6 +57,8 @@ export class Run {
   loop: LoopDriver | undefined = undefined;
   /** How many unknown conditions have been decided by a guess. */
   guessedBranches = 0;
+  /** Inside a data loader, branches and failures bear on memory only through the sample, so they are not listed. */
+  isLoadingData = false;
   /** Exceptions whose handlers are running, innermost last. */
   readonly handling: PyObject[] = [];
   readonly notes = new Map<string, Note>();

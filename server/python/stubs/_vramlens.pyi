@@ -35,6 +35,12 @@ def point_at(function: Any) -> bool:
 def run_path(path: str, module: Any) -> Any:
     """Runs a file of the user's as the body of `module`, and returns that or an unknown."""
 
+def device_tensor(shape: Any, dtype: str) -> Any:
+    """A tensor of whichever framework the script uses."""
+
+def module_defining(folder: str, name: str) -> str | None:
+    """The module in `folder` that has a top-level function of this name, found by a text scan."""
+
 def argv() -> list[str]: ...
 def environ() -> dict[str, str]: ...
 def cwd() -> str: ...

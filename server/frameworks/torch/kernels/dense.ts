@@ -12,7 +12,7 @@ import {
   Unknown,
   type Value,
 } from "../../../python";
-import { autocasting, type Tensor } from "../../../tensor";
+import { autocasting, empty, int64, type Tensor } from "../../../tensor";
 import { dropout, glu, logSoftmax, logSoftmaxAsIs, prelu, softmax } from "../../../tensor/kernels/activations";
 import { attention } from "../../../tensor/kernels/attention";
 import { batchNorm, instanceNorm, type BatchNormOperands } from "../../../tensor/kernels/batchNorm";
@@ -27,6 +27,14 @@ import { reshape } from "../../../tensor/ops/views";
 import { valuesOf } from "../../../tensor/values";
 import { asShape, asTensor, isMissing, optionalFlag, optionalIndex, optionalTensor, type Operator } from "../../bridge";
 import { asDtype } from "../core/types";
+
+/** A loss's target can have only one shape, so an unknown one need not cost the whole backward pass. */
+function targetFor(input: Tensor, target: Value, holdsClasses: boolean): Tensor {
+  if (!(target instanceof Unknown)) return asTensor(target);
+  assume(`The loss's target is taken to match its input: ${target.reason}.`);
+  const shape = holdsClasses ? input.shape.filter((_, dim) => dim !== Math.min(1, input.rank - 1)) : input.shape;
+  return empty(shape, holdsClasses ? int64 : input.dtype, input.device);
+}
 
 /** The parameters between each activation's input and `inplace`. None of them changes what it allocates. */
 const ACTIVATIONS = {
@@ -203,14 +211,14 @@ export const lossParts: Record<string, Operator> = {
   },
   "loss_log_softmax(input)": (input) => logSoftmaxAsIs(asTensor(input), asTensor(input).rank === 1 ? 0 : 1),
   "picked_loss(input, target, weight, reduces)": (input, target, weight, reduces) =>
-    nllLoss(asTensor(input), asTensor(target), optionalTensor(weight), isTruthy(reduces)),
+    nllLoss(asTensor(input), targetFor(asTensor(input), target, true), optionalTensor(weight), isTruthy(reduces)),
   "elementwise_loss(name, input, target, reduces, *weights)": (name, input, target, reduces, weights) => {
     const loss = asString(name);
     if (!isElementwiseLoss(loss)) return raise("ValueError", `${loss} is not an elementwise loss`);
     return elementwiseLoss(
       loss,
       asTensor(input),
-      asTensor(target),
+      targetFor(asTensor(input), target, false),
       isTruthy(reduces),
       toArray(weights).map(optionalTensor),
     );

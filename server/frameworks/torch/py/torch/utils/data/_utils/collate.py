@@ -6,6 +6,7 @@ from typing import Any
 import _vramlens
 
 import torch
+from torch import _runtime
 
 
 def _map_fields(sample: Any, convert: Callable[[Any], Any]) -> Any:
@@ -36,7 +37,7 @@ def batch_like(sample: Any, size: int) -> Any:
         nonlocal follows_input
         if _vramlens.is_unknown(field):
             if not follows_input:
-                return field
+                return _runtime.unknown_batch(field, size)
             # Labels are mostly read or drawn at run time, and without them the loss and backward would be lost.
             _vramlens.assume(f"A field of each sample is taken to be one integer label: {_vramlens.reason_of(field)}")
             field = 0

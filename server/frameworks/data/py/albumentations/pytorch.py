@@ -1,0 +1,3 @@
+import albumentations
+
+ToTensorV2 = albumentations.ToTensorV2

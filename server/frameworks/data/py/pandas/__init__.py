@@ -1,0 +1,229 @@
+"""Tables that have columns and a length. A CSV file gives its header, its first row and its number of lines."""
+
+import csv
+import os
+from typing import Any
+
+import _vramlens
+import numpy
+from _data_files import table_head
+
+# Filters are taken to keep every row, which gives the upper bound.
+_KEEPING_SHAPE = """abs astype bfill clip copy drop_duplicates dropna ffill fillna interpolate query replace reset_index round
+sort_index sort_values""".split()
+_ARITHMETIC = "add radd sub rsub mul rmul truediv rtruediv pow and or".split()
+
+
+def _rows_after(length: int, key: Any) -> int:
+    if _vramlens.is_unknown(key) or isinstance(key, Series):
+        return length
+    return len(range(length)[key]) if isinstance(key, slice) else len(key)
+
+
+def _is_single(key: Any) -> bool:
+    return (
+        not _vramlens.is_unknown(key)
+        and not isinstance(key, slice)
+        and (isinstance(key, str) or not hasattr(key, "__len__"))
+    )
+
+
+class _Table:
+    _length: int
+
+    def __len__(self) -> int:
+        return self._length
+
+    def __getattr__(self, name: str) -> Any:
+        if name in _KEEPING_SHAPE:
+            return lambda *args, **options: self
+        raise AttributeError(name)
+
+    def _rows(self, length: int) -> Any:
+        raise NotImplementedError
+
+    def head(self, n: int = 5) -> Any:
+        return self._rows(min(n, self._length))
+
+    tail = head
+
+    def sample(self, n: Any = None, frac: Any = None, **options: Any) -> Any:
+        return self._rows(n if frac is None else round(frac * self._length))
+
+    def to_numpy(self, dtype: Any = None, **options: Any) -> Any:
+        return numpy.empty(self.shape, dtype or self._dtype())
+
+    def __array__(self, *args: Any, **options: Any) -> Any:
+        return self.to_numpy()
+
+    @property
+    def values(self) -> Any:
+        return self.to_numpy()
+
+    @property
+    def index(self) -> range:
+        return range(self._length)
+
+
+for _name in _ARITHMETIC:
+    setattr(_Table, f"__{_name}__", lambda self, other: self)
+
+
+class Series(_Table):
+    def __init__(self, first: Any, length: int) -> None:
+        self._first, self._length, self.shape = first, length, (length,)
+
+    def _rows(self, length: int) -> "Series":
+        return Series(self._first, length)
+
+    def _dtype(self) -> str:
+        return "float64" if type(self._first) is float else "int64"
+
+    def _cell(self) -> Any:
+        """The first row's text, such as a file's name, stands for the others. Its number does not."""
+        return self._first if type(self._first) is str else _vramlens.unknown("it is read from a table")
+
+    def __getitem__(self, key: Any) -> Any:
+        return self._cell() if _is_single(key) else self._rows(_rows_after(self._length, key))
+
+    def __iter__(self) -> Any:
+        return _vramlens.indexed(lambda index: self._cell(), self._length)
+
+    def tolist(self) -> list[Any]:
+        return [self._cell()] * self._length
+
+    def __gt__(self, other: Any) -> Any:
+        return Series(0, self._length)
+
+    __lt__ = __le__ = __ge__ = __eq__ = __ne__ = isin = __gt__
+
+    def map(self, *args: Any, **options: Any) -> "Series":
+        return Series(0, self._length)
+
+    apply = map
+    iloc = loc = property(lambda self: self)
+
+
+class _Indexer:
+    def __init__(self, table: "DataFrame", is_positional: bool) -> None:
+        self.table, self.is_positional = table, is_positional
+
+    def __getitem__(self, key: Any) -> Any:
+        rows, columns = key if type(key) is tuple else (key, slice(None))
+        names = self.table.columns
+        if isinstance(columns, slice):
+            columns = names[columns] if self.is_positional else names
+        elif self.is_positional:
+            columns = names[columns] if _is_single(columns) else [names[position] for position in columns]
+        chosen = self.table[columns]
+        if not _is_single(rows):
+            return chosen._rows(_rows_after(len(chosen), rows))
+        return chosen._cell() if isinstance(chosen, Series) else _Row(chosen)
+
+    def __setitem__(self, key: Any, value: Any) -> None:
+        pass
+
+
+class _Row(Series):
+    def __init__(self, table: "DataFrame") -> None:
+        super().__init__(0.0, len(table.columns))
+        self._table = table
+
+    def __getitem__(self, key: Any) -> Any:
+        if not _is_single(key):
+            return super().__getitem__(key)
+        return self._table[key if type(key) is str else self._table.columns[key]]._cell()
+
+    def __getattr__(self, name: str) -> Any:
+        return self[name] if name in self._table.columns else super().__getattr__(name)
+
+
+class DataFrame(_Table):
+    _first_row: dict[Any, Any]
+
+    def __new__(cls, *args: Any, **options: Any) -> Any:
+        return _vramlens.unknown("tables built in code are not followed")
+
+    @property
+    def columns(self) -> list[Any]:
+        return list(self._first_row)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self._length, len(self._first_row)
+
+    iloc = property(lambda self: _Indexer(self, True))
+    loc = at = property(lambda self: _Indexer(self, False))
+
+    def _rows(self, length: int) -> "DataFrame":
+        return _table(self._first_row, length)
+
+    def _dtype(self) -> str:
+        return "int64" if all(type(cell) is int for cell in self._first_row.values()) else "float64"
+
+    def __getitem__(self, key: Any) -> Any:
+        if _is_single(key):
+            return Series(self._first_row[key], self._length)
+        if type(key) is list:
+            return _table({name: self._first_row[name] for name in key}, self._length)
+        return self._rows(_rows_after(self._length, key))
+
+    def __setitem__(self, name: Any, value: Any) -> None:
+        if _is_single(name):
+            self._first_row = self._first_row | {name: value._first if type(value) is Series else 0.0}
+
+    def __getattr__(self, name: str) -> Any:
+        return self[name] if name in self._first_row else super().__getattr__(name)
+
+    def drop(
+        self, labels: Any = None, axis: Any = 0, columns: Any = None, inplace: bool = False, **options: Any
+    ) -> Any:
+        dropped = labels if axis in (1, "columns") else columns or []
+        kept = {
+            name: cell
+            for name, cell in self._first_row.items()
+            if name not in ([dropped] if _is_single(dropped) else dropped)
+        }
+        if inplace:
+            self._first_row = kept
+        return _table(kept, self._length)
+
+    def pop(self, name: Any) -> Any:
+        column = self[name]
+        self.drop(columns=name, inplace=True)
+        return column
+
+
+def _table(first_row: dict[Any, Any], length: int) -> DataFrame:
+    table = object.__new__(DataFrame)
+    table._first_row, table._length = first_row, length
+    return table
+
+
+def _parse_cell(text: str) -> Any:
+    for kind in (int, float):
+        try:
+            return kind(text or "nan")
+        except ValueError:
+            pass
+    return text
+
+
+def read_csv(filepath_or_buffer: Any, sep: str = ",", **options: Any) -> Any:
+    head = table_head(os.fspath(filepath_or_buffer))
+    if _vramlens.is_unknown(head):
+        return head
+    lines, count = head
+    rows = list(csv.reader(lines, delimiter=options.get("delimiter") or sep))
+    has_header = options.get("header", None if options.get("names") else 0) is not None
+    names = options.get("names") or (rows[0] if has_header else range(len(rows[0])))
+    table = _table(
+        dict(zip(names, map(_parse_cell, rows[-1]), strict=False)),
+        min(count - has_header, options.get("nrows") or count),
+    )
+    for option, keeps in (("usecols", True), ("index_col", False)):
+        chosen = options.get(option)
+        if chosen is not None and chosen is not False:
+            chosen = [table.columns[c] if type(c) is int else c for c in ([chosen] if _is_single(chosen) else chosen)]
+            table = table[[name for name in table.columns if (name in chosen) == keeps]]
+    return table

@@ -1,0 +1,3 @@
+"""Models and operators are read from the installed torchvision. Datasets, transforms and loading are modelled."""
+
+__overlay__ = True

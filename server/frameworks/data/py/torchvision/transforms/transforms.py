@@ -1,0 +1,5 @@
+import sys
+
+from torchvision import transforms
+
+sys.modules[__name__] = transforms
