@@ -3,6 +3,7 @@ import type { Call, Expression } from "../syntax/ast";
 import type { Binding } from "./bindings";
 import type { FileFlow, Scope } from "./file";
 import { identityOf, maybeSame, methodCallsOn } from "./identity";
+import { deviceMovedTo } from "./operations";
 import type { Project } from "./project";
 import { usesOf } from "./reaching";
 import { argumentOf, calledName, fileOf, loopsOf, parentOf, receiverOf, scopeOf, textOf } from "./tree";
@@ -25,7 +26,7 @@ const LIBRARY_MODEL = new RegExp(
 );
 /** These have a model's methods, but see to gradients themselves or have none. */
 const SELF_MANAGED =
-  /^(paddle\.(Model|jit\.load|inference)|torch\.hub\.load|[\w.]*([Pp]ipeline|Tokenizer|Processor)\w*|(torch|paddle)\.nn\.\w*Loss|ultralytics|onnxruntime)\b/;
+  /^(paddle\.(Model|jit\.load|inference)|[\w.]*([Pp]ipeline|Tokenizer|Processor)\w*|(torch|paddle)\.nn\.\w*Loss|ultralytics|onnxruntime)\b/;
 const MODEL_METHODS = [
   "eval",
   "train",
@@ -81,6 +82,15 @@ function membersTreatedAsModels(_: Project, file: FileFlow): Set<string> {
   return new Set(receivers.flatMap((it) => (it?.kind === "Attribute" ? it.attr : [])));
 }
 
+function isSelfManaged(project: Project, binding: Binding): boolean {
+  if (binding.kind !== "external") return false;
+  const isFromHub = binding.name === "torch.hub.load()";
+  // The hub's detection models come wrapped for inference.
+  return isFromHub
+    ? /ultralytics|yolo/.test(String(project.constantOf(binding.call?.args[0]?.value)))
+    : SELF_MANAGED.test(binding.name);
+}
+
 function findIsModel(project: Project, node: Expression): boolean {
   const direct = project.of(node);
   if (direct.some((it) => hasWeights(project, it))) return true;
@@ -103,13 +113,15 @@ function findIsModel(project: Project, node: Expression): boolean {
   const origins = project.originsOf(node);
   if (origins.some((it) => hasWeights(project, it))) return true;
   const isOther = (it: Binding) => {
-    if (it.kind !== "instance") return isNoObject(it) || (it.kind === "external" && SELF_MANAGED.test(it.name));
+    if (it.kind !== "instance") return isNoObject(it) || isSelfManaged(project, it);
     return !isModuleClass(project, it.scope) && project.lineage(it.scope).every((base) => base !== "?");
   };
   if (origins.some(isOther)) return false;
   if (isSubmodule(project, node)) return true;
   const evidence = methodCallsOn(project, node, MODEL_METHODS);
-  return evidence.some((call) => !/^(train|eval)$/.test(calledName(call) ?? "") || call.args.length === 0);
+  return evidence.some(
+    (call) => !/^(train|eval)$/.test(calledName(call) ?? "") || call.args.every((it) => it.value.kind === "Bool"),
+  );
 }
 
 /** It is built as a model with weights, or is given a model's treatment: `eval()`, `parameters()`, `load_state_dict()`. */
@@ -117,6 +129,36 @@ export const isModel = (project: Project, node: Expression): boolean => project.
 
 /** Methods of library models that run a forward pass and record its graph. `generate` does not. */
 const FORWARD_METHODS = /^(forward|forward_features|encode_image|encode_text|get_(image|text)_features)$/;
+
+const isUnsupplied = (project: Project, node: Expression): boolean =>
+  project.of(node).some((it) => it.kind === "parameter") &&
+  project.originsOf(node).every((it) => it.kind === "parameter");
+
+/**
+ * In a function with no callers and no other model, the parameter that is first applied to a batch on the GPU, or that
+ * is annotated as a module, is the model.
+ */
+function isFirstOnBatch(project: Project, call: Call): boolean {
+  const scope = scopeOf(call);
+  if (loopsOf(call).length === 0 || !isUnsupplied(project, call.func) || isInsideForward(project, scope)) return false;
+  const applied = scope.calls.filter((it) => it.args.length > 0 && isUnsupplied(project, it.func));
+  // With a second one of a single argument, either may be a transform.
+  if (
+    applied[0] !== call ||
+    applied.slice(1).some((it) => it.args.length === 1 && textOf(it.func) !== textOf(call.func))
+  )
+    return false;
+  if (scope.calls.some((it) => it !== call && it.args.length > 0 && isModel(project, it.func))) return false;
+  const annotations = project
+    .of(call.func)
+    .flatMap((it) => (it.kind === "parameter" && it.definition.parameter.annotation) || []);
+  if (annotations.length > 0)
+    return annotations.some((it) => project.namesOf(it).some((name) => MODULE_BASE.test(name)));
+  const placesData = (other: Call) =>
+    other.end <= call.end &&
+    (deviceMovedTo(project, other) === "gpu" || project.isCallTo(other, /^paddle\.to_tensor$/));
+  return scope.calls.some(placesData);
+}
 
 function findModelCalled(project: Project, call: Call): Expression | undefined {
   if (call.args.length === 0) return undefined;
@@ -126,7 +168,7 @@ function findModelCalled(project: Project, call: Call): Expression | undefined {
   // A method of a computed value, as in `x.view().sum()`, is no model.
   const isChained =
     receiver && receiver.kind !== "Name" && receiver.kind !== "Attribute" && calledName(call) !== "module";
-  return !isChained && isModel(project, call.func) ? call.func : undefined;
+  return !isChained && (isModel(project, call.func) || isFirstOnBatch(project, call)) ? call.func : undefined;
 }
 
 /** The model, if the call is a forward pass. */

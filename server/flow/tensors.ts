@@ -155,8 +155,10 @@ class Evaluator {
         ? isModuleClass(project, it.scope)
         : it.kind === "external" && /^(torch|paddle)\.nn\.\w*Loss\(\)$/.test(it.name),
     );
+    // When nobody is seen to pass it, its name is all that tells a loss from a metric.
+    const isNamedCriterion = origins.every((it) => it.kind === "parameter") && /criterion|loss/i.test(name);
     // Of several results, some may be masks or counts, which only the code of the criterion can tell.
-    if (isCriterion && step === undefined) {
+    if ((isCriterion || isNamedCriterion) && step === undefined) {
       const input = operands();
       return input && { ...input, hasHistory: input.hasHistory && records(), isSmall: true };
     }
