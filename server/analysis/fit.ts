@@ -6,8 +6,8 @@ import { estimate } from "./estimate";
 import { type FixOptions, openDraft } from "./fix";
 import type { EstimateRequest } from "./types";
 
-/** Throws `InputError` and `UnreadableFile` as `estimate` does. */
+/** Throws `InputError` and `Cancelled` as `estimate` does. */
 export function fit(request: EstimateRequest, files: Files, options: FitOptions & FixOptions = {}): Fit {
-  const current = options.estimate ?? estimate(request, files);
+  const current = options.estimate ?? estimate(request, files, options.isCancelled);
   return plan(openDraft(request, files, { ...options, estimate: current }), current, options);
 }

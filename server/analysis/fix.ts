@@ -21,6 +21,8 @@ export { FIX_NAMES };
 export interface FixOptions extends Partial<CheckOptions> {
   /** The request's estimate, when it is at hand and the files have not changed since. */
   estimate?: Estimate;
+  /** See `estimate`. */
+  isCancelled?: () => boolean;
 }
 
 /** The script as it stands. Throws `InputError` for an unknown GPU. */
@@ -43,7 +45,7 @@ export function openDraft(request: EstimateRequest, files: Files, options: FixOp
     estimate(texts, args) {
       if (!isPython(request.file)) return undefined;
       const known = texts.size === 0 && args === request.args ? options.estimate : undefined;
-      return known ?? estimate({ ...request, args: [...args] }, withOverlay(files, texts));
+      return known ?? estimate({ ...request, args: [...args] }, withOverlay(files, texts), options.isCancelled);
     },
     versionOf: (distribution) =>
       installedVersion(files, (packageRoots ??= findPackageRoots(files, request.python, request.cwd)), distribution),

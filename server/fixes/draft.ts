@@ -63,11 +63,13 @@ export class Draft {
     return (this.lazy.project ??= this.subject.openProject(this.files));
   }
 
-  /** Undefined when the script does nothing on the GPU that can be sized. */
+  /** Undefined when the script runs no model on the GPU that can be sized. */
   get estimate(): Estimate | undefined {
     this.lazy.estimate ??= { value: this.subject.estimate(this.texts, this.args) };
     const { value } = this.lazy.estimate;
-    return value && value.status !== "none" && value.peakAllocatedBytes > 0 ? value : undefined;
+    if (!value || value.status === "none" || value.peakAllocatedBytes === 0 || value.isModelOnly) return undefined;
+    const stoppedBeforeAnyPass = value.status === "partial" && value.activationBytes + value.gradientBytes === 0;
+    return stoppedBeforeAnyPass ? undefined : value;
   }
 
   /** The estimate, unless the edit hid work from it: a figure that fell for that reason is no saving. */

@@ -18,7 +18,8 @@ export function describeChange(beforeBytes: number, afterBytes: number): string 
 
 export function offerOf(name: string, outcome: Outcome, { isSafe = false, isSized = true } = {}): Offer {
   const { title, change, notes, changesNumerics } = outcome;
-  const after = isSized ? outcome.after?.peakAllocatedBytes : undefined;
+  // The difference between two lower bounds promises nothing.
+  const after = isSized && outcome.before?.status !== "partial" ? outcome.after?.peakAllocatedBytes : undefined;
   const before = after === undefined ? undefined : outcome.before?.peakAllocatedBytes;
   const isVisible = before !== undefined && after !== undefined && formatBytes(before) !== formatBytes(after);
   return {
@@ -45,7 +46,7 @@ function disabledOffer(name: string, title: string, error: unknown): Offer[] {
 export function optimisationOffers(draft: Draft, optimisation: Optimisation): Offer[] {
   try {
     const outcome = choose(draft, optimisation);
-    const isFutile = outcome.after ? !lowersPeak(outcome) : false;
+    const isFutile = !!outcome.after && outcome.after.status !== "partial" && !lowersPeak(outcome);
     return isFutile ? [] : [offerOf(optimisation.name, outcome)];
   } catch (error) {
     return disabledOffer(optimisation.name, optimisation.title, error);

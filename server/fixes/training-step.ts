@@ -1,6 +1,7 @@
 // Finds each backward pass, and the statements before it that compute its loss.
 import type { Framework } from "../analysis/types";
 import type { FileFlow } from "../flow/file";
+import { STORES } from "../flow/operations";
 import type { Project } from "../flow/project";
 import { isOptimizerStep as isKnownOptimizerStep } from "../flow/training";
 import { calledName, callsIn, parentOf, receiverOf, scopeOf, siblingsOf, textOf } from "../flow/tree";
@@ -26,6 +27,8 @@ export interface TrainingStep {
   forward: Statement[];
   /** Those of `forward` that the loss depends on. */
   needed: Statement[];
+  /** With no `forward`: the statements that compute the loss from an earlier step's results. */
+  lossOnly: Statement[];
   /** The sibling of `forward` that is, or holds, `statement`. */
   anchor: Statement;
   /** The loss is computed in the backward statement itself. */
@@ -40,9 +43,11 @@ export function mayRunModel(project: Project, call: Call, depth = 0): boolean {
   const receiver = func.kind === "Attribute" ? (dottedName(func.value) ?? "") : undefined;
   const isModelsMethod =
     calledName(call) === "forward" || receiver === "self" || NAMES_A_MODEL.test(receiver?.split(".").at(-1) ?? "");
-  const isUpkeep = /^(zero_grad|clear_grad\w*|train|eval|to|cuda|(named_)?parameters|init_hidden|get|step)$/.test(
-    calledName(call) ?? "",
-  );
+  const isUpkeep =
+    STORES.has(calledName(call) ?? "") ||
+    /^(zero_grad|clear_grad\w*|train|eval|to|cuda|(named_)?parameters|init_hidden|get|step)$/.test(
+      calledName(call) ?? "",
+    );
   return project.of(func).some((callee) => {
     if (callee.kind === "function")
       return depth < MAX_HELPER_DEPTH && callee.scope.calls.some((inner) => mayRunModel(project, inner, depth + 1));
@@ -102,6 +107,7 @@ function stepAt(project: Project, backward: Call, framework: Framework): Trainin
     statement: around[0],
     anchor: around[0],
     isInline: runsModel(found.loss),
+    lossOnly: [] as Statement[],
   };
   const wanted = namesRead([found.loss]);
   for (const anchor of around) {
@@ -119,6 +125,12 @@ function stepAt(project: Project, backward: Call, framework: Framework): Trainin
       const last = step.isInline ? before[before.length - 1] : needed[needed.length - 1];
       return { ...step, anchor, needed, forward: block.slice(block.indexOf(needed[0]), block.indexOf(last) + 1) };
     }
+    if (anchor === around[0] && contributors.length > 0 && candidates.length < before.length) {
+      step.lossOnly = block.slice(
+        block.indexOf(contributors[0]),
+        block.indexOf(contributors[contributors.length - 1]) + 1,
+      );
+    }
     if (candidates.length < before.length) break;
   }
   return { ...step, forward: [], needed: [] };
@@ -129,15 +141,27 @@ export function stepsIn(project: Project, file: FileFlow, fallback: Framework = 
   return candidates.flatMap((call) => stepAt(project, call, file.framework ?? fallback) ?? []);
 }
 
-/** The script's steps, grouped by function. Where some functions also update weights, only those count. */
+/** Those that pass `test`, or all of them if none does. */
+function preferring<Item>(items: readonly Item[], test: (item: Item) => boolean): Item[] {
+  return items.some(test) ? items.filter(test) : [...items];
+}
+
+/** The script's steps, grouped by function: those that the estimate ran, that update weights, and that are its own. */
 export function stepGroupsOf(draft: Draft): TrainingStep[][] {
   const framework = draft.flows.map((file) => file.framework).find(Boolean);
   const steps = framework ? draft.flows.flatMap((file) => stepsIn(draft.project, file, framework)) : [];
   const scopes = [...new Set(steps.map(({ backward }) => scopeOf(backward)))];
-  const updating = scopes.filter(({ calls }) => calls.some((call) => isOptimizerStep(draft.project, call)));
-  return (updating.length > 0 ? updating : scopes).map((scope) =>
-    steps.filter(({ backward }) => scopeOf(backward) === scope),
+  const lines = [...(draft.estimate?.lines ?? []), ...(draft.estimate?.timeline ?? [])];
+  const ran = preferring(scopes, (scope) =>
+    steps.some(
+      ({ statement }) =>
+        scopeOf(statement) === scope &&
+        lines.some(({ file, line }) => file === scope.file.path && coversLine(statement, line)),
+    ),
   );
+  const updating = preferring(ran, ({ calls }) => calls.some((call) => isOptimizerStep(draft.project, call)));
+  const own = preferring(updating, ({ file }) => file.path === draft.subject.entry);
+  return own.map((scope) => steps.filter(({ backward }) => scopeOf(backward) === scope));
 }
 
 /** Whether the line is in a step's loop, or in its function when that has no loop. */

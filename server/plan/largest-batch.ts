@@ -38,6 +38,12 @@ function crossing(a: Trial, b: Trial): number {
     : Infinity;
 }
 
+/** Activations are proportional to the batch until they stop growing. */
+function saturationPoint(first: Trial, saturated: Trial): number {
+  const growth = saturated.estimate.activationBytes / first.estimate.activationBytes;
+  return Number.isFinite(growth) ? Math.min(saturated.size, Math.round(first.size * growth)) : saturated.size;
+}
+
 /** Undefined when an estimate on the way could not tell. */
 export function largestBatch(
   current: number,
@@ -58,8 +64,7 @@ export function largestBatch(
       estimate.activationBytes === low.estimate.activationBytes &&
       estimate.peakAllocatedBytes === low.estimate.peakAllocatedBytes &&
       size >= low.size * 2;
-    if (hasStoppedGrowing && low)
-      return { size: Math.min(low.size, low.estimate.batch?.size ?? Infinity), isSaturated: true };
+    if (hasStoppedGrowing && low) return { size: saturationPoint(trials[0], low), isSaturated: true };
     if (fits) low = trial;
     else high = trial;
     trials.push(trial);

@@ -79,6 +79,11 @@ function chooseKnob(knobs: readonly BatchKnob[], wanted: string | undefined): Ba
 const persistentBytes = (estimate: Estimate): number =>
   estimate.parameterBytes + estimate.gradientBytes + estimate.optimizerBytes;
 
+function whyUnsized({ reason, isModelOnly, assumptions }: Estimate): string {
+  if (isModelOnly) return "the file has no training loop.";
+  return reason ?? assumptions.find(({ kind }) => kind === "skipped")?.message ?? "nothing runs on the GPU.";
+}
+
 function adviceOnState(estimate: Estimate): string[] {
   const { parameterBytes, gradientBytes, optimizerBytes, budgetBytes } = estimate;
   const parts = [
@@ -108,7 +113,7 @@ function adviceOnBatch(knobs: readonly BatchKnob[], sizes: BatchSizes | undefine
     ];
   if (!sizes.largest) return ["The largest batch size cannot be told, since part of the run could not be estimated."];
   if (sizes.largest.isSaturated)
-    return [`A batch size above ${sizes.largest.size} takes no more memory, as when the dataset is that small.`];
+    return [`A batch size above about ${sizes.largest.size} takes no more memory, as when the dataset is that small.`];
   const single = sizes.largest.size === 0 ? sizes.at(1).estimate : undefined;
   const place = single?.peak && ` at ${basename(single.peak.file)}:${single.peak.line}`;
   return single
@@ -148,12 +153,8 @@ export function plan(draft: Draft, estimate: Estimate, options: FitOptions): Fit
     plans: [],
     advice: [],
   };
-  if (!draft.estimate)
-    return {
-      ...fit,
-      advice: [`There is no estimate to plan with: ${estimate.reason ?? "nothing is allocated on the GPU"}`],
-    };
   if (persistentBytes(estimate) > budgetBytes) return { ...fit, maxBatchSize: 0, advice: adviceOnState(estimate) };
+  if (!draft.estimate) return { ...fit, advice: [`There is no estimate to plan with: ${whyUnsized(estimate)}`] };
   const knobs = batchSizeKnobs(draft);
   const knob = chooseKnob(knobs, options.batchSource);
   const sizes = knob && new BatchSizes(draft, knob);

@@ -5,6 +5,7 @@ import {
   argumentOf,
   blockContains,
   calledName,
+  callsIn,
   contains,
   fileOf,
   lineOf,
@@ -17,6 +18,7 @@ import type { Definition } from "../../flow/file";
 import type { Draft } from "../draft";
 import { findAll, isLoop, namesWritten, pathToTop, statementsAround, targetNames } from "../editing/queries";
 import { Refusal } from "../editing/refusal";
+import { leadingSize } from "../knobs/batch-size";
 import { mayRunModel, type TrainingStep } from "../training-step";
 
 const BATCH_SIZE_NAME = /batch_?size|^(bs|bsz|b|batch_sz)$/i;
@@ -44,6 +46,21 @@ function shapeOf(draft: Draft, use: Name): number[] | undefined {
       fact.file === path && source.text.slice(fact.start, fact.end) === use.id && (!holder || contains(holder, fact)),
   );
   return (facts?.findLast(({ start }) => start <= use.start) ?? facts?.[0])?.shape;
+}
+
+/** The source text of the first dimension of a tensor that is made once, as in `x = torch.randn(64, 8).to(device)`. */
+function rowsOf(node: Expression): string | undefined {
+  const [definition, another] = node.kind === "Name" ? definitionsOf(node) : [];
+  if (definition?.kind !== "value" || another) return undefined;
+  const [position] = definition.steps;
+  const value =
+    definition.value.kind === "Tuple" && typeof position === "number"
+      ? definition.value.items[position]
+      : definition.value;
+  const size = findAll(value ? [value] : [], "Call")
+    .map(leadingSize)
+    .find(Boolean);
+  return size && textOf(size);
 }
 
 /** Counters, sizes and other plain numbers. */
@@ -111,6 +128,8 @@ export function inputsOf(draft: Draft, step: TrainingStep, region: readonly Stat
       ? definition.kind !== "parameter" && contains(loop, definition.site)
       : !!scope.node && definition.name !== scope.selfName);
   const batchSize = draft.estimate?.batch?.size;
+  const first = region.flatMap(callsIn).find((call) => call.args.length > 0 && mayRunModel(project, call));
+  const fixedRows = first && rowsOf(first.args[0].value);
   const inputs: Input[] = [];
   const names = findAll(region, "Name");
   const sized = [...names, ...findAll(region, "Attribute")].find(
@@ -133,7 +152,8 @@ export function inputsOf(draft: Draft, step: TrainingStep, region: readonly Stat
       throw new Refusal(`${name} is carried from one batch to the next`);
     if (reads.length === 0 || reads.some(isCallee)) continue;
     const shape = shapeOf(draft, reads[0]);
-    const isFixedBatch = outside.length > 0 && shape?.[0] === batchSize && batchSize !== undefined;
+    const isFixedBatch =
+      outside.length > 0 && (shape ? shape[0] === batchSize : !!fixedRows && rowsOf(reads[0]) === fixedRows);
     if (perBatch.length === 0 && !isFixedBatch) continue;
     if (perBatch.some(isSizeOfTensor)) throw new Refusal(`${name} holds a size of the whole batch`);
     if (shape && batchSize !== undefined && shape[0] !== batchSize) {
@@ -149,6 +169,23 @@ export function inputsOf(draft: Draft, step: TrainingStep, region: readonly Stat
   }
   if (inputs.length === 0)
     throw new Refusal(`no batch was found going into the forward pass on line ${lineOf(region[0])}`);
+  const isInput = ({ id }: Name): boolean => inputs.some(({ name }) => name === id);
+  const strays = region
+    .flatMap(callsIn)
+    .filter((call) => /loss|entropy|criterion/i.test(calledName(call) ?? ""))
+    .flatMap(({ args }) =>
+      args.slice(0, 2).flatMap(({ name, value }) => (!name && value.kind === "Name" ? value : [])),
+    );
+  const stray = strays.find(
+    (name) => !isInput(name) && !written.has(name.id) && !isSetting(project, name) && !shapeOf(draft, name),
+  );
+  if (stray) throw new Refusal(`it is not clear whether ${stray.id} has a row for each sample`);
+  const indexed = findAll(region, "Subscript").find(({ index }) => findAll([index], "Name").some(isInput));
+  if (indexed)
+    throw new Refusal(`line ${lineOf(indexed)} selects by the batch's values, which may point outside a micro-batch`);
+  if (first && !findAll([first.args[0].value], "Name").some((name) => isInput(name) || written.has(name.id))) {
+    throw new Refusal(`the input of ${textOf(first.func)} on line ${lineOf(first)} is not part of the batch`);
+  }
   return inputs.sort((a, b) => Number(b.form === "tensor") - Number(a.form === "tensor"));
 }
 

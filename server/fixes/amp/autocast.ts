@@ -20,7 +20,7 @@ import type { Draft } from "../draft";
 import type { Patch } from "../editing/patch";
 import { bodiesOf, findAll, isUnconditional, namesRead, targetNames } from "../editing/queries";
 import { Refusal } from "../editing/refusal";
-import { mayRunModel, type TrainingStep } from "../training-step";
+import { clearsGradients, mayRunModel, type TrainingStep } from "../training-step";
 
 export const AUTOCAST = /^(torch(\.\w+)*\.autocast|paddle(\.\w+)*\.(auto_cast|amp_guard|autocast))$/;
 /** CUDA autocast raises an error on these, since probabilities near 0 and 1 do not survive 16 bits. */
@@ -90,7 +90,8 @@ class Regions {
     const close = (next: Statement | undefined, extra: string[]): void => {
       const place = run[0] ?? next;
       const indented = extra.map((line) => `\t${line}`);
-      const isNeeded = run.some((statement) => this.modelCallsIn(statement).length > 0);
+      // A loss needs the region too, as it may be given both 16-bit and float32 tensors.
+      const isNeeded = run.flatMap(callsIn).some((call) => !clearsGradients(call));
       if (isNeeded) this.patch.at(place).wrap(run, [autocastHeader(this.patch, place, this.framework, this.dtype)]);
       if (next && extra.length > 0)
         this.patch
@@ -101,7 +102,7 @@ class Regions {
           );
       run = [];
     };
-    for (const statement of [...step.forward, ...inline]) {
+    for (const statement of [...step.forward, ...step.lossOnly, ...inline]) {
       const unsafe = this.unsafe.filter((call) => statementOf(call) === statement && bodiesOf(statement).length === 0);
       if (unsafe.length > 0) close(statement, this.hoistModelCalls(statement, unsafe));
       else if (statement === step.statement) close(statement, [this.nameLoss(step)]);
@@ -113,7 +114,7 @@ class Regions {
   /** Unsafe losses in helpers and nested blocks opt out of autocast where they stand. */
   shieldRemainingLosses(steps: readonly TrainingStep[]): void {
     const isInRegion = (call: Call): boolean =>
-      steps.some((step) => step.forward.some((statement) => encloses(statement, call)));
+      steps.some((step) => [...step.forward, ...step.lossOnly].some((statement) => encloses(statement, call)));
     const isInHelper = (call: Call): boolean =>
       !!scopeOf(call).node && steps.every((step) => scopeOf(step.backward) !== scopeOf(call));
     const remaining = this.unsafe.filter((call) => !this.handled.has(call) && (isInRegion(call) || isInHelper(call)));
@@ -206,7 +207,9 @@ function widenLaterUses(
     if (isFromModel || carriesDtypeOf(value, outputs)) for (const name of names) outputs.add(name);
   }
   const isWrapped = (call: Call): boolean =>
-    all.some((other) => [...other.forward, other.statement].some((statement) => encloses(statement, call)));
+    all.some((other) =>
+      [...other.forward, ...other.lossOnly, other.statement].some((statement) => encloses(statement, call)),
+    );
   const isWholeTensor = (value: Expression): boolean =>
     value.kind !== "Name" ||
     !scopeOf(value)

@@ -39,15 +39,16 @@ export function usesCheckpointing(project: Project, call: Call): boolean {
   );
 }
 
-/** Code in a model class that the run never built has no bearing on it. */
-function isBuilt(draft: Draft, cls: Scope | undefined): boolean {
-  const { estimate } = draft;
-  if (!estimate || !cls?.children.some(({ name }) => name === "forward")) return true;
-  const built = new Set([...estimate.models, ...estimate.modules].map(({ className }) => className));
-  const classes = draft.flows
-    .flatMap(({ scopes }) => scopes)
-    .filter(({ name, node }) => node?.kind === "ClassDef" && built.has(name));
-  return classes.some((other) => draft.project.lineage(other).includes(cls));
+/** A model class matters if the run builds it; with no estimate, if the script defines it or is seen to build it. */
+function relevance(draft: Draft): (cls: Scope | undefined) => boolean {
+  const { estimate, project, flows } = draft;
+  const classesOf = ({ scopes }: FileFlow): Scope[] => scopes.filter(({ node }) => node?.kind === "ClassDef");
+  const names = new Set([...(estimate?.models ?? []), ...(estimate?.modules ?? [])].map(({ className }) => className));
+  const built = estimate
+    ? flows.flatMap(classesOf).filter(({ name }) => names.has(name))
+    : flows.slice(0, 1).flatMap((file) => [...classesOf(file), ...classesBuiltBy(project, file.source.body, true)]);
+  const relevant = new Set(built.flatMap((cls) => project.lineage(cls)));
+  return (cls) => !cls?.children.some(({ name }) => name === "forward") || relevant.has(cls);
 }
 
 /** Checkpoints inside checkpoints only add work, so the choice is the outermost sites or the innermost. */
@@ -65,9 +66,13 @@ function nameOf(sites: readonly Site[]): string {
   return owners.length > 2 ? `${owners.length} classes` : owners.join(" and ");
 }
 
-function siteProposals(draft: Draft, framework: Framework): Proposal[] {
+function siteProposals(
+  draft: Draft,
+  framework: Framework,
+  isRelevant: (cls: Scope | undefined) => boolean,
+): Proposal[] {
   const { project } = draft;
-  const all = draft.flows.flatMap((file) => sitesIn(project, file)).filter(({ owner }) => isBuilt(draft, owner));
+  const all = draft.flows.flatMap((file) => sitesIn(project, file, isRelevant));
   const hazards = all.map((site) => hazardAt(project, site));
   const ofKind = (kind: Site["kind"]): Site[] => all.filter((site, index) => site.kind === kind && !hazards[index]);
   const each = (sites: Site[], what: string): Proposal => ({
@@ -121,9 +126,8 @@ function withBatchNormNote(draft: Draft, proposal: Proposal): Proposal {
 
 function propose(draft: Draft): Proposal[] {
   const framework = draft.flows.map((file) => file.framework).find(Boolean) ?? "torch";
-  const uses = draft.calls.filter(
-    (call) => usesCheckpointing(draft.project, call) && isBuilt(draft, scopeOf(call).owner),
-  );
+  const isRelevant = relevance(draft);
+  const uses = draft.calls.filter((call) => isRelevant(scopeOf(call).owner) && usesCheckpointing(draft.project, call));
   const switches = switchProposals(draft, { title: "Turn on checkpointing", names: SWITCH_NAME, uses });
   if (uses.length > 0) return [...switches, refused(new AlreadyApplied("the script already uses checkpointing"))];
   if (framework === "torch" && draft.isOlderThan("torch", 1, 11))
@@ -131,8 +135,8 @@ function propose(draft: Draft): Proposal[] {
   if (draft.callsTo(/^torch\.jit\.script$/).length > 0) throw new Refusal("TorchScript cannot compile a checkpoint");
   const edits = [
     ...libraryProposals(draft),
-    ...siteProposals(draft, framework),
-    ...installedBlockProposals(draft, framework),
+    ...siteProposals(draft, framework, isRelevant),
+    ...installedBlockProposals(draft, framework, isRelevant),
   ];
   return [
     ...switches,

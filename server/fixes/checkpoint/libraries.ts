@@ -1,7 +1,8 @@
 // Checkpointing for models whose forward pass is in an installed package, set up from the user's own file.
 import type { Estimate, Framework } from "../../analysis/types";
+import type { Scope } from "../../flow/file";
 import { modeSwitchesOf } from "../../flow/models";
-import { calledName, lineOf, receiverOf, statementOf, textOf } from "../../flow/tree";
+import { calledName, lineOf, parentOf, receiverOf, scopeOf, statementOf, textOf } from "../../flow/tree";
 import type { Assign, Call } from "../../syntax/ast";
 import { dottedName } from "../../syntax/walk";
 import type { Draft } from "../draft";
@@ -38,8 +39,14 @@ function assignmentsOf(draft: Draft, pattern: RegExp): { statement: Assign; mode
     )
       return [];
     const model = dottedName(statement.targets[0]);
-    return model ? [{ statement, model }] : [];
+    return model && !isOnlyReadFrom(statement, model) ? [{ statement, model }] : [];
   });
+}
+
+/** A local model that is loaded only to copy its weights or read its configuration. */
+function isOnlyReadFrom(statement: Assign, model: string): boolean {
+  const uses = scopeOf(statement).uses.get(model) ?? [];
+  return uses.length > 0 && uses.every((use) => /\.(state_dict|config)$/.test(textOf(parentOf(use) ?? use)));
 }
 
 function methodProposal(
@@ -168,11 +175,15 @@ function wrapInstances(draft: Draft, patch: Patch, className: string, framework:
 }
 
 /** Rebinding each block's `forward` leaves the package, the module tree and its hooks as they are. */
-export function installedBlockProposals(draft: Draft, framework: Framework): Proposal[] {
+export function installedBlockProposals(
+  draft: Draft,
+  framework: Framework,
+  isRelevant: (cls: Scope | undefined) => boolean,
+): Proposal[] {
   const own = new Set(draft.flows.flatMap(({ scopes }) => scopes.map(({ name }) => name)));
   const written = draft
     .callsTo(/^(torch|paddle)\.nn\.Transformer(En|De)coderLayer$/)
-    .flatMap((call) => calledName(call) ?? []);
+    .flatMap((call) => (isRelevant(scopeOf(call).owner) && calledName(call)) || []);
   const classes = draft.estimate
     ? repeatedBlocks(draft.estimate).filter((name) => !own.has(name))
     : [...new Set(written)];

@@ -83,6 +83,19 @@ export function listsSingleLayers(project: Project, code: readonly Node[]): bool
   return layers.some((layer) => !isInBlock(layer)) && classesBuiltBy(project, code, false).size === 0;
 }
 
+/** A list taken from elsewhere, such as a pretrained network's `features`, may hold single in-place layers. */
+function buildsBlocks(project: Project, construction: readonly Node[]): boolean {
+  const makesBlock = (call: Call): boolean =>
+    /Sequential$|Layer$|^deepcopy$|clones$/.test(calledName(call) ?? "") ||
+    project.of(call.func).some(({ kind }) => kind === "parameter");
+  const hasBlocks =
+    classesBuiltBy(project, construction, false).size > 0 ||
+    findAll(construction, "Call").some(
+      (call) => makesBlock(call) || project.calleesOf(call).some(({ scope }) => scope.calls.some(makesBlock)),
+    );
+  return hasBlocks && !listsSingleLayers(project, construction);
+}
+
 /** The attribute of `self` that the callee is an element of: `blocks` in `for block in self.blocks` and `self.blocks[i]`. */
 function containerOf(func: Expression): string | undefined {
   const { selfName } = scopeOf(func);
@@ -111,7 +124,7 @@ function siteAt(project: Project, call: Call, owner: Scope): Site[] {
   const container = loopsOf(call).length > 0 ? containerOf(func) : undefined;
   if (container) {
     const construction = constructionOf(owner, container);
-    return listsSingleLayers(project, construction) ? [] : [{ kind: "loop", call, owner, construction }];
+    return buildsBlocks(project, construction) ? [{ kind: "loop", call, owner, construction }] : [];
   }
   if (func.kind !== "Attribute" || textOf(func.value) !== scopeOf(call).selfName) return [];
   const bindings = project.of(func);
@@ -144,10 +157,10 @@ function sequentialsInSteps(project: Project, file: FileFlow): Site[] {
   });
 }
 
-export function sitesIn(project: Project, file: FileFlow): Site[] {
+export function sitesIn(project: Project, file: FileFlow, isWanted = (_cls: Scope): boolean => true): Site[] {
   const inModels = file.scopes.flatMap((scope) => {
     const { owner } = scope;
-    const isForward = owner && (isInsideForward(project, scope) || scope.name === "training_step");
+    const isForward = owner && isWanted(owner) && (isInsideForward(project, scope) || scope.name === "training_step");
     return isForward ? scope.calls.flatMap((call) => siteAt(project, call, owner)) : [];
   });
   return [...inModels, ...sequentialsInSteps(project, file)];

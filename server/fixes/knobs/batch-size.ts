@@ -27,7 +27,9 @@ export function withKnob(draft: Draft, knob: Knob, value: number): Draft {
   return draft.apply(patch.finish());
 }
 
-function leadingSize(call: Call): Expression | undefined {
+/** The first dimension of a tensor that the call makes from nothing. */
+export function leadingSize(call: Call): Expression | undefined {
+  if (!MAKES_TENSOR.test(calledName(call) ?? "")) return undefined;
   const shape = call.args.map(({ value }) => value).find((value) => value.kind === "Tuple" || value.kind === "List");
   return shape && "items" in shape ? shape.items[0] : calledName(call) === "randint" ? undefined : call.args[0]?.value;
 }
@@ -36,9 +38,7 @@ function leadingSize(call: Call): Expression | undefined {
 function unnamedKnobs(draft: Draft, size: number): Knob[] {
   const isSize = (node: Expression | undefined): node is Expression => valueOfLiteral(node) === size;
   return draft.flows.flatMap(({ calls }) => {
-    const makers = calls.filter(
-      (call) => MAKES_TENSOR.test(calledName(call) ?? "") && scopeOf(call).name !== "__init__",
-    );
+    const makers = calls.filter((call) => leadingSize(call) && scopeOf(call).name !== "__init__");
     const repeated = makers.filter((call) => loopsOf(call).length > 0);
     const sizes = [repeated, makers]
       .map((group) => group.map(leadingSize).filter(isSize))
