@@ -1,5 +1,6 @@
 import type { Module } from "../syntax/ast";
 import { parseModule } from "../syntax/parser";
+import { reparseModule } from "../syntax/reparse";
 import type { Files } from "./files";
 import { pythonTextOf } from "./notebook";
 
@@ -18,7 +19,8 @@ export function readSource(files: Files, path: string): Source {
   const version = files.version(path);
   const known = cache.get(path);
   const isCurrent = known !== undefined && version !== undefined && known.version === version;
-  const source = isCurrent ? known.source : { ...parseModule(pythonTextOf(files, path)), path };
+  const parse = (text: string): Module => (known ? reparseModule(known.source, text) : parseModule(text));
+  const source = isCurrent ? known.source : { ...parse(pythonTextOf(files, path)), path };
   forget(path);
   cache.set(path, { version, source });
   cachedCharacters += source.text.length;
