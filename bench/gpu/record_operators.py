@@ -2,7 +2,7 @@
 
 Usage: record_operators.py cpu|cuda OUTPUT_FOLDER TABLE...
 
-A table has one case a line; see test/tensor/differential.ts. On CUDA every allocation (+) and free (-) is recorded.
+A table has one case a line; see test/tensor/differential.ts. Every allocation (+) and free (-) is recorded.
 """
 
 from __future__ import annotations
@@ -10,6 +10,7 @@ from __future__ import annotations
 import json
 import sys
 import warnings
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -23,20 +24,37 @@ class Recorder:
     def __init__(self, device: str) -> None:
         self.device = device
         self.result: dict[str, Any] = {}
-        self.current = "end"
-        self.start = 0
+        self.stop: Callable[[], list[int]] | None = None
+        self.name = ""
 
     def section(self, number: int, name: str) -> None:
-        if self.device != "cuda":
-            return
-        history = torch.cuda.memory._snapshot()["device_traces"][0]
-        if self.current in ("forward", "backward"):
-            events = history[self.start :]
-            self.result[self.current] = [SIGNS[e["action"]] * e["size"] for e in events if e["action"] in SIGNS]
-        self.current, self.start = name, len(history)
+        if self.stop:
+            self.result[self.name] = self.stop()
+        watch = watch_cuda if self.device == "cuda" else watch_cpu
+        self.name, self.stop = name, watch() if name in ("forward", "backward") else None
 
     def report(self, number: int, found: dict[str, Any]) -> None:
         self.result.update(found)
+
+
+def watch_cuda() -> Callable[[], list[int]]:
+    def history() -> Any:
+        return torch.cuda.memory._snapshot()["device_traces"][0]
+
+    start = len(history())
+    return lambda: [SIGNS[event["action"]] * event["size"] for event in history()[start:] if event["action"] in SIGNS]
+
+
+def watch_cpu() -> Callable[[], list[int]]:
+    profile = torch.autograd.profiler.profile(profile_memory=True, use_kineto=True)
+    profile.__enter__()
+
+    def stop() -> list[int]:
+        profile.__exit__(None, None, None)
+        events = sorted(profile.kineto_results.events(), key=lambda event: event.start_ns())
+        return [event.nbytes() for event in events if event.name() == "[memory]"]
+
+    return stop
 
 
 def warm_up() -> None:
@@ -56,10 +74,11 @@ def record(table: Path, device: str) -> dict[str, Any]:
         source, _, flags = line.partition("  # ")
         if not line.startswith("lambda") or ("cuda" in flags.split() and device != "cuda"):
             continue
-        recorder.result, recorder.current = {}, "end"
+        recorder.result = {}
         try:
             scope["check"](0, eval(source, scope), "values" in flags.split())
         except Exception as error:
+            recorder.section(0, "end")
             recorder.result = {"error": f"{type(error).__name__}: {error}"[:200]}
         results[source] = recorder.result
     return results

@@ -83,6 +83,7 @@ export class Session extends Traced {
   valueBudget = VALUE_BUDGET;
   /** Numbers storages and graph nodes in order of creation. */
   serial = 0;
+  parametersMade = 0;
 
   constructor(options: SessionOptions) {
     super();

@@ -142,6 +142,7 @@ export class Tensor extends Traced {
 
   markParameter(): void {
     this.parameterId = ++session.serial;
+    session.parametersMade++;
     setRole(this, "parameter");
   }
 

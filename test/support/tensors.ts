@@ -7,10 +7,10 @@ import { startSession } from "../../server/tensor";
 import { interpret } from "./interpret";
 
 /** Interprets straight-line tensor code on an H100, and returns its closed log beside what it printed and noted. */
-export function interpretTensors(text, natives = {}) {
+export function interpretTensors(text, natives = {}, measureHost = false) {
   const log = new AllocationLog(() => run.place);
   const context = startContext({ gpu: findGpu("h100"), gpuCount: 1, device: "gpu", log });
-  const session = startSession({ log, assume });
+  const session = startSession({ log, assume, measureHost });
   const result = interpret(text, {}, { natives: { ...FRAMEWORK_NATIVES, ...natives } });
   log.close([session, ...context.roots]);
   return { ...result, log };

@@ -4,7 +4,8 @@
 // driver.py for the helpers); the other lines are shared definitions. Words in a trailing comment change the comparison:
 //   values        also compare the elements
 //   cuda          compare only with the CUDA recording, since the CPU kernel differs
-//   differs:A,B   known gaps: these aspects are asserted to differ on CUDA
+//   cuda-memory   the same, for the passes' memory alone
+//   differs:A,B   known gaps: these aspects (outputs, savedBytes, forward, backward) are asserted to differ
 import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
@@ -43,7 +44,7 @@ function interpretTable({ cases, shared }, device) {
   const calls = cases.map(
     ({ source, flags }, number) => `check(${number}, (${source}), ${flags.includes("values") ? "True" : "False"})`,
   );
-  const { log, notes } = interpretTensors([head, ...calls].join("\n"), { probe: () => probe });
+  const { log, notes } = interpretTensors([head, ...calls].join("\n"), { probe: () => probe }, device === "cpu");
   const changes = timeline(log);
   const between = (from, to) => changes.filter(({ at }) => at >= from && at < to).map(({ bytes }) => bytes);
   const firstLine = head.split("\n").length + 1;
@@ -64,17 +65,23 @@ function totals(changes) {
 /** Scalars, semaphores and a library's bookkeeping are not all modelled. */
 const SLACK_BYTES = 2048;
 
-function differences(ours, real) {
+/** Host blocks that a GPU run does not have: the tile of a transposing copy, and the random state of a checkpoint. */
+const HOST_ONLY_BYTES = [60 * 60 * 4, 5056];
+
+function differences(ours, real, comparesMemory) {
   const found = ["outputs", "savedBytes"].filter((key) => JSON.stringify(ours[key]) !== JSON.stringify(real[key]));
-  for (const phase of real.forward ? ["forward", "backward"] : []) {
-    const [a, b] = [totals(ours[phase]), totals(real[phase])];
+  for (const phase of comparesMemory ? ["forward", "backward"] : []) {
+    const [a, b] = [
+      totals(ours[phase]),
+      totals(real[phase].filter((bytes) => !HOST_ONLY_BYTES.includes(Math.abs(bytes)))),
+    ];
     const isOff = (key) => Math.abs(a[key] - b[key]) > SLACK_BYTES + 0.01 * Math.abs(b[key]);
     if (isOff("held") || isOff("peak")) found.push(phase);
   }
   return found;
 }
 
-function compare(table, device, loadReal) {
+function compare(table, device, comparesMemory, loadReal) {
   const { cases: all, shared } = readTable(table);
   const cases = all.filter(({ flags }) => device === "cuda" || !flags.includes("cuda"));
   describe(`${basename(table)} on ${device}`, () => {
@@ -83,14 +90,17 @@ function compare(table, device, loadReal) {
       real = await loadReal();
       ours = interpretTable({ cases, shared }, device);
     });
-    cases.forEach(({ source, gaps }, number) =>
+    cases.forEach(({ source, flags, gaps }, number) =>
       test(source, () => {
         const [mine, theirs] = [ours[number], real[source]];
         expect(theirs?.outputs, theirs?.error ?? "the case has not been recorded").toBeDefined();
-        const found = differences(mine, theirs);
+        const found = differences(
+          mine,
+          theirs,
+          comparesMemory && (device === "cuda" || !flags.includes("cuda-memory")),
+        );
         const detail = found.map((key) => `${key}:\n  ours ${mine[key]}\n  real ${theirs[key]}`).concat(mine.notes);
-        const unexpected = device === "cuda" ? found : found.filter((key) => !gaps.includes(key));
-        expect(unexpected, `${detail.join("\n")}\n`).toEqual(device === "cuda" ? gaps : []);
+        expect(found, `${detail.join("\n")}\n`).toEqual(gaps);
       }),
     );
   });
@@ -98,11 +108,20 @@ function compare(table, device, loadReal) {
 
 /** Layouts, aliasing, saved bytes and both passes' memory, against TABLE.cuda.json. Needs no Python. */
 export function compareWithCuda(table) {
-  compare(table, "cuda", () => JSON.parse(readFileSync(table.replace(/\.py$/, ".cuda.json"), "utf8")));
+  compare(table, "cuda", true, () => JSON.parse(readFileSync(table.replace(/\.py$/, ".cuda.json"), "utf8")));
 }
 
 /** Layouts, aliasing, saved bytes and values, against the installed PyTorch. For slow tests. */
 export function compareWithCpu(...tables) {
+  compareWithInstalled(tables, false);
+}
+
+/** Also both passes' memory, for operators whose formulas are the same on every device. */
+export function compareMemoryWithCpu(...tables) {
+  compareWithInstalled(tables, true);
+}
+
+function compareWithInstalled(tables, comparesMemory) {
   let recording;
   const record = async () => {
     const { runPython } = await import("../support/python");
@@ -116,5 +135,7 @@ export function compareWithCpu(...tables) {
       rmSync(folder, { recursive: true });
     }
   };
-  tables.forEach((table, index) => compare(table, "cpu", async () => (await (recording ??= record()))[index]));
+  tables.forEach((table, index) =>
+    compare(table, "cpu", comparesMemory, async () => (await (recording ??= record()))[index]),
+  );
 }

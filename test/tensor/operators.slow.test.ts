@@ -1,4 +1,4 @@
-import { compareWithCpu } from "./differential";
+import { compareMemoryWithCpu } from "./differential";
 import { TABLES } from "./tables";
 
-compareWithCpu(...TABLES);
+compareMemoryWithCpu(...TABLES);

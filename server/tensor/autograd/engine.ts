@@ -96,7 +96,7 @@ class Pass extends Traced {
 
   private stateOf(node: Node): Pending {
     let state = this.pending.get(node);
-    if (!state) this.pending.set(node, (state = { waiting: 0, grads: [], runs: true, wanted: false }));
+    if (!state) this.pending.set(node, (state = { waiting: 0, grads: [undefined], runs: true, wanted: false }));
     return state;
   }
 
@@ -137,7 +137,8 @@ class Pass extends Traced {
   }
 
   private isUnshared(grad: Tensor): boolean {
-    return grad.holds === 1 && grad.storage.id > this.firstSerial && !session.gradEnabled;
+    const isNew = grad.base !== undefined || grad.storage.id > this.firstSerial;
+    return grad.holds === 1 && isNew && !session.gradEnabled;
   }
 
   /** Takes over the hold on `grad`. */
@@ -243,12 +244,14 @@ function runPass(
   if (roots.some((root) => root.onGpu)) session.thread = "backward";
   session.backwardDepth++;
   session.running.push(pass);
+  for (const grad of grads) hold(grad, 1);
   try {
     const captured = withGradMode(options.createGraph === true, () => pass.run(grads));
-    for (const held of [captured, roots, grads]) held.forEach((tensor) => keep(tensor));
+    for (const held of [captured, roots]) held.forEach((tensor) => keep(tensor));
     return captured;
   } finally {
     touch(session.running.pop());
+    for (const grad of grads) hold(grad, -1);
     session.backwardDepth--;
     session.backwardPlace = undefined;
     session.thread = thread;

@@ -56,14 +56,16 @@ export abstract class TensorHook extends Traced {
   abstract run(grad: Tensor): MaybeTensor;
 }
 
+const NONE: readonly never[] = [];
+
 export class Node extends Traced {
   /** Later nodes run first. */
   sequence = ++session.serial;
   /** For each input, the node that takes its gradient, and as which output. */
-  readonly next: (Node | undefined)[] = [];
-  readonly nextIndex: number[] = [];
+  next: readonly (Node | undefined)[] = NONE;
+  nextIndex: readonly number[] = NONE;
   /** For their layout only: a node does not keep its outputs alive. */
-  outputs: readonly MaybeTensor[] = [];
+  outputs: readonly MaybeTensor[] = NONE;
   saved: (Tensor | Packed | undefined)[] | undefined = undefined;
   released = false;
   hooks: TensorHook[] | undefined = undefined;

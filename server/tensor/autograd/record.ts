@@ -76,7 +76,7 @@ export function attach(
   inputs: readonly MaybeTensor[],
   saved: readonly MaybeTensor[],
 ): void {
-  for (const input of inputs) link(node, input);
+  link(node, inputs);
   node.outputs = outputs;
   node.place = outputs[0]?.storage.allocation?.place;
   for (let index = 0; index < outputs.length; index++) {
@@ -122,9 +122,9 @@ export function gradientTarget(tensor: Tensor): Node | undefined {
   return tensor.accumulator;
 }
 
-function link(node: Node, input: MaybeTensor): void {
-  node.next.push(input && gradientTarget(input));
-  node.nextIndex.push(input ? input.outputIndex : 0);
+function link(node: Node, inputs: readonly MaybeTensor[]): void {
+  node.next = inputs.map((input) => input && gradientTarget(input));
+  node.nextIndex = inputs.map((input) => input?.outputIndex ?? 0);
 }
 
 function setHistory(tensor: Tensor, node: Node, index: number): void {
@@ -152,9 +152,8 @@ function overwriteHistory(tensor: Tensor, node: Node): void {
     keep(whole, part, own, ...saved);
     return [whole, ...others];
   });
-  link(outer, base);
-  outer.next.push(...node.next.slice(1));
-  outer.nextIndex.push(...node.nextIndex.slice(1));
+  outer.next = node.next.with(0, gradientTarget(base));
+  outer.nextIndex = node.nextIndex.with(0, base.outputIndex);
   outer.outputs = [base];
   outer.context = node;
   outer.release = () => node.release();
@@ -170,7 +169,7 @@ function refreshView(view: Tensor, base: Tensor): void {
     shaped.base = whole;
     return [shaped];
   });
-  link(node, base);
+  link(node, [base]);
   node.outputs = [view];
   setHistory(view, node, 0);
 }

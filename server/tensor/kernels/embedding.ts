@@ -86,5 +86,7 @@ export function embeddingBag(table: Tensor, indices: Tensor, options: BagOptions
 }
 
 export function oneHot(indices: Tensor, classes: number): Tensor {
-  return finish(fresh(indices, [...indices.shape, classes], int64), [indices]);
+  const out = fresh(indices, [...indices.shape, classes], int64);
+  out.storage.density = 1 / classes;
+  return finish(out, [indices]);
 }

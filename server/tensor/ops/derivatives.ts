@@ -1,10 +1,10 @@
 // Every elementwise operator: its result type, its value, and the kernels that its backward formula runs.
 import { record } from "../autograd/record";
-import { elementwise, Literal, type Operand } from "../operand";
+import { elementwise, isTensor, type Operand } from "../operand";
 import { session } from "../session";
 import type { Tensor } from "../tensor";
 import { zerosLike } from "./copy";
-import { add, cos, div, eq, exp, ge, gt, le, lt, maskedFill, mul, neg, pointwise, pow } from "./pointwise";
+import { add, cos, div, eq, exp, ge, gt, le, log, lt, maskedFill, mul, neg, pointwise, pow } from "./pointwise";
 import { rsqrt, sign, sin, sub, where } from "./pointwise";
 import { select, viewAsReal } from "./views";
 
@@ -26,6 +26,8 @@ export interface Pointwise {
   value?: (...operands: number[]) => number | boolean;
   derivatives?: (Derivative | undefined)[];
   inPlaceDerivatives?: Derivative[];
+  /** Gradients are computed last operand first, unless this is set. */
+  inOrder?: boolean;
 }
 
 function d(uses: string, formula: Formula): Derivative {
@@ -38,10 +40,11 @@ function fused(term: keyof Terms): Derivative {
 }
 
 /** The same for a piecewise linear function, whose second derivative does not need the incoming gradient. */
-function gated(term: "a" | "r", termFirst = false): Derivative {
+function gated(term: "a" | "r"): Derivative {
   return d(term, (grad, terms) => {
     const gate = terms[term];
-    const out = elementwise(termFirst ? [gate, grad] : [grad, gate], grad.dtype);
+    // These kernels take the gate first, so its layout wins.
+    const out = elementwise([gate, grad], grad.dtype);
     return record("GatedBackward", out, [grad, gate], [gate], (second, _saved, needs) =>
       needs.map((needed) => (needed ? elementwise([second]) : undefined)),
     );
@@ -52,7 +55,7 @@ function gated(term: "a" | "r", termFirst = false): Derivative {
 function chain(uses: string, temporaries: number): Derivative {
   return d(uses, (grad, terms) => {
     let partial = terms[uses[0] as keyof Terms];
-    if (typeof partial !== "object" || partial instanceof Literal) partial = grad;
+    if (!isTensor(partial)) partial = grad;
     for (let count = 0; count < temporaries; count++) partial = elementwise([partial]);
     return elementwise([grad, partial]);
   });
@@ -124,13 +127,13 @@ function build(): Map<string, Pointwise> {
     "pow",
     (a, b) => a ** b,
     d("ab", (grad, { a, b }) => mul(grad, mul(pow(a, b), b))),
-    chain("rab", 3),
+    d("rab", (grad, { a, r }) => mul(grad, isTensor(a) ? where(eq(a, 0), 0, mul(r, log(a))) : mul(r, HALF))),
   );
   exact("maximum", Math.max, extremum(lt), extremum(gt));
   exact("minimum", Math.min, extremum(gt), extremum(lt));
   const product = (other: "b" | "c"): Derivative => d(other, (grad, terms) => mul(grad, mul(terms[other], HALF)));
   family("same", [0, 1, 2])("addcmul", (a, b, c, scale) => a + scale * b * c, same, product("c"), product("b"));
-  family("float", [0, 1, 2])("addcdiv", (a, b, c, scale) => a + (scale * b) / c, same, chain("c", 2), chain("cb", 4));
+  family("float", [0, 1, 2])("addcdiv", (a, b, c, scale) => a + (scale * b) / c, same, chain("c", 1), chain("cb", 4));
   const weighted = d("c", (grad, { c }) => mul(grad, c));
   const byGap = d("ab", (grad, { a, b }) => mul(grad, sub(b, a)));
   keepsType("lerp", (a, b, weight) => a + weight * (b - a), weighted, weighted, byGap);
@@ -249,8 +252,7 @@ function build(): Map<string, Pointwise> {
   );
   float("tanh", Math.tanh, kernel("tanh_backward", "r"));
   float("sigmoid", (a) => 1 / (1 + Math.exp(-a)), kernel("sigmoid_backward", "r"));
-  // This kernel takes the result first, so the result's layout wins.
-  exact("relu", (a) => Math.max(a, 0), gated("r", true));
+  exact("relu", (a) => Math.max(a, 0), gated("r"));
   const fromInput =
     "gelu mish hardswish hardsigmoid hardtanh relu6 softplus hardshrink softshrink threshold log_sigmoid";
   for (const name of fromInput.split(" ")) keepsType(name, undefined, fused("a"));
@@ -325,6 +327,9 @@ function build(): Map<string, Pointwise> {
   );
   exact("bitwise_left_shift", (a, b) => a * 2 ** b);
   exact("bitwise_right_shift", (a, b) => Math.floor(a / 2 ** b));
+  for (const name of ["addcmul", "addcdiv", "tanh_backward", "sigmoid_backward"]) {
+    Object.assign(table.get(name) ?? {}, { inOrder: true });
+  }
   return table;
 }
 

@@ -164,18 +164,25 @@ export function flip(x: Tensor, dims: Shape): Tensor {
 /** Rolls one dimension at a time, each into a new tensor. */
 export function roll(x: Tensor, shifts: Shape, dims: Shape): Tensor {
   if (dims.length === 0) return reshape(roll(flatten(x), shifts, [0]), x.shape);
-  return expression(() =>
-    dims.reduce((input, dim, step) => {
-      const { shape } = input;
-      const at = wrapDim(dim, input.rank);
-      const dense = input.isContiguous() ? undefined : emptyLike(input, input.dtype, "contiguous");
-      const source = (along: number, index: number): number =>
-        along === at ? (((index - shifts[step]) % shape[at]) + shape[at]) % shape[at] : index;
-      const out = remap(empty(shape, input.dtype, input.device), input, shape, source);
-      keep(dense);
-      return record("Roll", out, [input], [], (grad) => [roll(grad, [-shifts[step]], [at])]);
-    }, x),
-  );
+  const out = expression(() => dims.reduce((input, dim, step) => rollAlong(input, dim, shifts[step]), x));
+  return record("Roll", out, [x], [], (grad) => [
+    roll(
+      grad,
+      shifts.map((shift) => -shift),
+      dims,
+    ),
+  ]);
+}
+
+function rollAlong(x: Tensor, dim: number, shift: number): Tensor {
+  const { shape } = x;
+  const at = wrapDim(dim, x.rank);
+  const dense = x.isContiguous() ? undefined : emptyLike(x, x.dtype, "contiguous");
+  const source = (along: number, index: number): number =>
+    along === at ? (((index - shift) % shape[at]) + shape[at]) % shape[at] : index;
+  const out = remap(empty(shape, x.dtype, x.device), x, shape, source);
+  keep(dense);
+  return out;
 }
 
 function triangle(side: "lower" | "upper"): (x: Tensor, diagonal?: number, inPlace?: boolean) => Tensor {

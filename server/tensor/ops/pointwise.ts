@@ -50,6 +50,15 @@ function overwrite(target: Operand, operands: readonly Operand[]): Tensor {
   return target;
 }
 
+/** The share of a mask that is set, where it follows from an even spread of choices. */
+function densityOf(name: string, [a, b]: readonly MaybeTensor[]): number | undefined {
+  if (name === "eq") return a?.storage.choices && 1 / a.storage.choices;
+  const [left, right] = [a?.storage.density, b?.storage.density];
+  if (name.endsWith("_or")) return left && right && Math.min(1, left + right);
+  if (name.endsWith("_and")) return left && right ? Math.min(left, right) : (left ?? right);
+  return (name === "gt" || name === "ne") && !b ? left : undefined;
+}
+
 const SLOTS = "abc";
 
 function run(name: string, operands: readonly Operand[], inPlace: boolean): Tensor {
@@ -69,15 +78,15 @@ function run(name: string, operands: readonly Operand[], inPlace: boolean): Tens
   if (inPlace && saved[0]) saved[0] = clone(saved[0]);
   const out = inPlace ? overwrite(operands[0], operands) : elementwise(operands, outputType(spec, operands));
   deriveValues(out, spec, operands);
-  const choices = name === "eq" ? inputs[0]?.storage.choices : undefined;
-  if (choices) out.storage.density = 1 / choices;
+  if (out.dtype === bool) out.storage.density = densityOf(name, inputs);
   if (uses === undefined || !derivatives) return finish(out, inputs);
   if (uses.includes("r")) saved[3] = out;
   return record(name, out, inputs, saved, (grad, held, needs) => {
     // The table's formulas take scalars and unsaved operands as they were given.
     const [a, b, c] = operands.map((operand, index) => held[index] ?? operand) as Tensor[];
     const grads: MaybeTensor[] = [];
-    for (let index = operands.length - 1; index >= 0; index--) {
+    for (let done = 0; done < operands.length; done++) {
+      const index = spec.inOrder ? done : operands.length - 1 - done;
       const derivative = needs[index] ? derivatives[index] : undefined;
       grads[index] = derivative && expression(() => derivative.formula(grad, { a, b, c, r: held[3] }));
     }

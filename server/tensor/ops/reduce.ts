@@ -7,7 +7,7 @@ import { contiguousStrides, range, sameShape, TensorError, wrapDim, type Shape }
 import { empty, emptyLike, keep, type Tensor } from "../tensor";
 import { derive, mapLanes, positions, tabulate, type Values } from "../values";
 import { zeros } from "./creation";
-import { abs, div, eq, exp, maskedFill, mul, pointwise, pow, sign, sub } from "./pointwise";
+import { div, eq, exp, maskedFill, mul, pointwise, sign, sub } from "./pointwise";
 import { stageReduction } from "./reduce-scratch";
 import { expand, unsqueeze, view } from "./views";
 
@@ -61,6 +61,13 @@ const total = (lane: number[]): number => lane.reduce((a, b) => a + b, 0);
 const largest = (lane: number[]): number => lane.reduce((a, b) => Math.max(a, b), -Infinity);
 const smallest = (lane: number[]): number => lane.reduce((a, b) => Math.min(a, b), Infinity);
 
+/** A result is non-zero if any of its elements is, and at most one of them is taken to be. */
+function poolDensity(out: Tensor, x: Tensor): Tensor {
+  const { density } = x.storage;
+  out.storage.density = density && Math.min(1, (density * x.numel) / out.numel);
+  return out;
+}
+
 function sumType(name: string, x: Tensor, dtype: DType | undefined): DType {
   return dtype ?? autocastOutputType(name, x) ?? (isInexact(x.dtype) ? x.dtype : int64);
 }
@@ -69,6 +76,7 @@ export function sum(x: Tensor, dims?: Dims, keepdim = false, dtype?: DType): Ten
   const over = wrapDims(x, dims);
   const shape = x.shape;
   const out = reduce(x, over, keepdim, sumType("sum", x, dtype), total);
+  poolDensity(out, x);
   return record("Sum", out, [x], [], (grad) => [expand(restore(grad, over, keepdim), shape)]);
 }
 
@@ -137,10 +145,8 @@ export function pickAlong(pick: Pick, x: Tensor, dim: number | undefined, keepdi
 }
 
 export function any(x: Tensor, dims?: Dims, keepdim = false): Tensor {
-  return finish(
-    reduce(x, wrapDims(x, dims), keepdim, bool, (lane) => lane.some(Boolean), 1),
-    [x],
-  );
+  const out = reduce(x, wrapDims(x, dims), keepdim, bool, (lane) => lane.some(Boolean), 1);
+  return finish(poolDensity(out, x), [x]);
 }
 
 export function all(x: Tensor, dims?: Dims, keepdim = false): Tensor {
@@ -160,7 +166,7 @@ export function norm(x: Tensor, p = 2, dims?: Dims, keepdim = false, dtype = toR
       const [slope, length] = [restore(grad, over, keepdim), restore(result, over, keepdim)];
       if (p === 1) return [mul(sign(input), slope)];
       if (p === 2) return [mul(slope, maskedFill(div(input, length), eq(length, 0), 0, true))];
-      return [mul(mul(input, pow(abs(input), 2)), div(slope, pow(length, 2)))];
+      return [mul(mul(input, input), div(slope, length))];
     }),
   );
 }
@@ -217,6 +223,8 @@ export function scan(name: keyof typeof SCANS, x: Tensor, dim: number, dtype?: D
     return lane;
   };
   derive(out, [x], (values) => mapLanes(values, shape, at, shape[at] ?? 1, running));
+  if (name.startsWith("cumm"))
+    return record(name, out, [x], [x, out], (grad) => [zeros(shape, grad.dtype, grad.device)]);
   const plain = name === "cumsum";
   // The gradient is summed from the far end: flip, scan, flip.
   return record(name, out, [x], plain ? [] : [x, out], (grad, [input, result]) =>

@@ -16,6 +16,7 @@ inf = 1e999
 nan = inf - inf
 newaxis = None
 strided = "torch.strided"
+legacy_contiguous_format = _C.contiguous_format
 
 _find_in_submodule = lazy_names(
     "torch",

@@ -33,12 +33,12 @@ class TensorType(type):
 
 
 def tensor_type(name: str, is_cuda: bool) -> TensorType:
+    if name not in _DTYPES:
+        raise AttributeError(name)
     return TensorType(name, (), {"dtype": _DTYPES[name], "is_cuda": is_cuda})
 
 
 def __getattr__(name: str) -> TensorType:
-    if name not in _DTYPES:
-        raise AttributeError(name)
     return tensor_type(name, False)
 
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import torch
+from torch.autograd.function import Function
 
 
 def _listed(tensors: Sequence[Any]) -> Sequence[Any]:
@@ -170,7 +171,7 @@ def diff(input: Any, n: int = 1, dim: int = -1, prepend: Any = None, append: Any
     if prepend is not None or append is not None:
         input = torch.cat([x for x in (prepend, input, append) if x is not None], dim)
     for _ in range(n):
-        later, earlier = input.narrow(dim, 1, input.size(dim) - 1), input.narrow(dim, 0, input.size(dim) - 1)
+        earlier, later = input.narrow(dim, 0, input.size(dim) - 1), input.narrow(dim, 1, input.size(dim) - 1)
         input = later ^ earlier if input.dtype == torch.bool else later - earlier
     return input
 
@@ -223,11 +224,24 @@ def cross(input: Any, other: Any, dim: int | None = None) -> Any:
     )[0]
 
 
+class _Distances(Function):
+    @staticmethod
+    def forward(ctx: Any, x1: Any, x2: Any) -> Any:
+        distances = x1.new_empty(*broadcast_shapes(x1.shape[:-2], x2.shape[:-2]), x1.size(-2), x2.size(-2))
+        ctx.save_for_backward(x1, x2, distances)
+        return distances
+
+    @staticmethod
+    def backward(ctx: Any, grad: Any) -> Any:
+        x1, x2, distances = ctx.saved_tensors
+        ratio = (grad / distances).masked_fill_(distances == 0, 0)
+        return x1 * ratio.sum(-1, keepdim=True) - ratio @ x2, x2 * ratio.sum(-2).unsqueeze(-1) - ratio.mT @ x1
+
+
 def cdist(x1: Any, x2: Any, p: float = 2.0, compute_mode: str = "use_mm_for_euclid_dist_if_necessary") -> Any:
     if torch.is_autocast_enabled(x1.device.type):
         x1, x2 = x1.float(), x2.float()
-    shape = (*broadcast_shapes(x1.shape[:-2], x2.shape[:-2]), x1.size(-2), x2.size(-2))
-    return torch._C._opaque("Cdist", [x1, x2], [(shape, x1.dtype)])[0]
+    return _Distances.apply(x1, x2)
 
 
 def dist(input: Any, other: Any, p: float = 2) -> Any:
