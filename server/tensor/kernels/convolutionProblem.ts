@@ -98,8 +98,12 @@ export function decide(tree: Tree, features: readonly number[]): number {
   return node;
 }
 
+/** Small as it is, it pushes a round size into a larger segment. */
+const HEADER_BYTES = 16;
+
 export function predictScratch(trees: ScratchTrees, problem: ConvolutionProblem): number {
   const features = featuresOf(problem);
   const copies = layoutCopies(problem)[decide(trees.copies, features)];
-  return Math.round(copies + partialSums(problem)[decide(trees.sums, features)]);
+  const bytes = Math.round(copies + partialSums(problem)[decide(trees.sums, features)]);
+  return bytes > 0 ? bytes + HEADER_BYTES : 0;
 }

@@ -16,7 +16,7 @@ import {
   type RecurrentMode,
   type RecurrentProblem,
 } from "./recurrentScratch";
-import { check, fresh, gradientFor, packed } from "./support";
+import { check, fresh, gradientFor, packed, usesCudnn } from "./support";
 
 export interface RecurrentOptions {
   mode: RecurrentMode;
@@ -134,6 +134,8 @@ export function recurrent(
     sameShape(states[0].shape.slice(0, 2), expected),
     () => `The hidden state must start with ${showShape(expected)}, got ${showShape(states[0].shape)}`,
   );
+  if (x.onGpu && !usesCudnn(x))
+    session.assume("A recurrent layer is sized as cuDNN runs it, though cuDNN is switched off");
   if (!x.onGpu || !session.autocast.gpu.enabled) return runLayers(x, states, weights, options);
   const lowered = weights[0].dtype === float16 ? weights : lowerWeights(weights);
   const loweredStates = states.map((state) => cast(state, float16));

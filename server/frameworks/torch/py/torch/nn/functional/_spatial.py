@@ -8,6 +8,8 @@ from torch._kernels import (
     adaptive_avg_pool1d,
     adaptive_avg_pool2d,
     adaptive_avg_pool3d,
+    adaptive_max_pool2d,
+    adaptive_max_pool3d,
     avg_pool1d,
     avg_pool2d,
     avg_pool3d,
@@ -113,3 +115,23 @@ def _unpool(rank: int) -> Any:
 
 
 max_unpool1d, max_unpool2d, max_unpool3d = _unpool(1), _unpool(2), _unpool(3)
+
+
+def _fractional_pool(adaptive: Any, rank: int) -> Any:
+    def pool(
+        input: Any,
+        kernel_size: Any,
+        output_size: Any = None,
+        output_ratio: Any = None,
+        return_indices: bool = False,
+        _random_samples: Any = None,
+    ) -> Any:
+        if output_size is None:
+            output_size = [int(input.shape[dim - rank] * ratio) for dim, ratio in enumerate(_each(output_ratio, rank))]
+        return adaptive(input, output_size, return_indices)
+
+    return pool
+
+
+fractional_max_pool2d = _fractional_pool(adaptive_max_pool2d, 2)
+fractional_max_pool3d = _fractional_pool(adaptive_max_pool3d, 3)

@@ -1,0 +1,3 @@
+import { compareWithCpu } from "../tensor/differential";
+
+compareWithCpu("test/fixtures/kernels/functional.py");

@@ -1,0 +1,53 @@
+// The models of cuDNN's buffers against the sweeps recorded on an H100.
+import { describe, expect, test } from "vitest";
+import { PASSES, readConvolutionSweep } from "../../bench/gpu/convolutionSweep";
+import { convolutionScratchBytes } from "../../server/tensor/kernels/convolutionScratch";
+import { recurrentReserveBytes, recurrentWorkspaceBytes } from "../../server/tensor/kernels/recurrentScratch";
+import { readRecording } from "./recordings";
+
+const shareWithin = (errors: number[], limit: number) =>
+  errors.filter((error) => error <= limit).length / errors.length;
+
+describe("convolution scratch, on large convolutions left out of the fit", () => {
+  const samples = readConvolutionSweep().filter(({ heldOut, operandBytes }) => heldOut && operandBytes >= 2 ** 25);
+
+  test.each(PASSES)("%s pass", (pass) => {
+    const errors = samples.map(
+      ({ problem, scratch, operandBytes }) =>
+        Math.abs(convolutionScratchBytes(problem, pass) - scratch[pass]) / operandBytes,
+    );
+    expect(errors.length).toBeGreaterThan(4000);
+    expect(shareWithin(errors, 0.1)).toBeGreaterThan(0.87);
+  });
+});
+
+describe("recurrent layers", () => {
+  const rows = readRecording("recurrent").map((row) => {
+    const [forward, , evaluation] = row.phases.map((events) => events.filter((bytes) => bytes > 0));
+    const problem = {
+      ...row,
+      mode: row.mode.toLowerCase(),
+      tokens: row.steps * row.batch,
+      directions: row.bidirectional ? 2 : 1,
+      elementBytes: row.dtype === "float32" ? 4 : 2,
+      dropout: row.dropout > 0,
+      training: true,
+      mayPersist: true,
+    };
+    return { problem, workspace: forward.at(-2), reserve: forward.at(-1), evaluation: evaluation.at(-1) };
+  });
+
+  test("the reserve kept for backward is exact but for alignment", () => {
+    expect(
+      Math.max(...rows.map(({ problem, reserve }) => Math.abs(recurrentReserveBytes(problem) - reserve))),
+    ).toBeLessThan(4096);
+  });
+
+  test.each([
+    ["workspace", true],
+    ["evaluation", false],
+  ])("the %s size is nearly always close", (field, training) => {
+    const errors = rows.map((row) => Math.abs(recurrentWorkspaceBytes({ ...row.problem, training }) / row[field] - 1));
+    expect(shareWithin(errors, 0.05)).toBeGreaterThan(0.98);
+  });
+});
