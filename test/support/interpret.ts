@@ -6,6 +6,7 @@ const idle = { trainingCount: 0, isInsideLayer: false, digest: 0, eventCount: 0 
 
 const hostWithoutTensors = {
   progress: () => idle,
+  parametersMade: () => 0,
   observeLoop: () => {
     throw new Error("no device work can happen here");
   },

@@ -4,6 +4,7 @@ import { context } from "../../frameworks/framework";
 import { forEachReachable } from "../../memory/lifetimes";
 import { AllocationLog, type Mark, type Place } from "../../memory/log";
 import {
+  assume,
   PyDict,
   PyIterator,
   PyObject,
@@ -63,6 +64,10 @@ export class RunHost implements Host, LoopLedger {
     });
   }
 
+  parametersMade(): number {
+    return session.parametersMade;
+  }
+
   observeLoop(): LoopObserver {
     return new LoopMemory(this);
   }
@@ -80,9 +85,9 @@ export class RunHost implements Host, LoopLedger {
   unknownCall(callee: Unknown, args: Value[]): void {
     if (callee.remedy?.kind === "install") this.missingLibrary ??= callee;
     const { owner = null, path = "" } = callee;
-    // The first layer that it reaches will size it, or say that it cannot.
-    if (owner instanceof UnknownBatch) return;
-    if (owner instanceof Unknown && movesToDevice(path, args)) {
+    if (owner instanceof UnknownBatch) {
+      if (movesToDevice(path, args)) assume(`This batch counts from the first layer that takes it: ${owner.reason}.`);
+    } else if (owner instanceof Unknown && movesToDevice(path, args)) {
       const remedy = owner.remedy ?? { kind: "comment" as const, text: SHAPE_COMMENT };
       skipped(`Something of unknown size goes to the GPU: ${owner.reason}.`, remedy, owner.namedAt);
     } else if ([owner, ...args].some(bearsOnDevice)) {

@@ -1,6 +1,6 @@
 // Python values as arrays and back, and NumPy's rules for the type of a result.
 import { asString, Boxed, call, callSpecial, getAttr, importModule, PyClass, PyRange, PySequence } from "../../python";
-import { expect, run, unknown, Unknown, type Value } from "../../python";
+import { expect, raise, run, unknown, Unknown, type Value } from "../../python";
 import { alias, DTYPES, float64, HOST, promoteTypes, session, Tensor, type DType, type Shape } from "../../tensor";
 import type { Operand } from "../../tensor/operand";
 import { cast, detach, to } from "../../tensor/ops/copy";
@@ -71,6 +71,7 @@ function promote(a: DType, b: DType): DType {
 }
 
 export function inCommonType(tensors: Tensor[]): Tensor[] {
+  if (tensors.length === 0) raise("ValueError", "need at least one array");
   const common = tensors.map((tensor) => tensor.dtype).reduce(promote);
   return tensors.map((tensor) => cast(tensor, common));
 }

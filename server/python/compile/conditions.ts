@@ -84,12 +84,24 @@ function leaves(arm: Statement[], other: Statement[]): boolean {
 export interface Guess {
   takesBody: boolean;
   leavesOutWork: boolean;
+  /** An arm gives a number or a flag to a name. */
+  choosesSetting: boolean;
   isRunning: boolean;
+}
+
+function isSetting(node: Node): boolean {
+  const value = node.kind === "Assign" ? node.value : node;
+  return value.kind === "Int" || value.kind === "Bool";
 }
 
 function guessBetween(body: readonly Node[], orelse: readonly Node[], forced?: boolean): Guess {
   const takesBody = forced ?? workIn(body) >= workIn(orelse);
-  return { takesBody, leavesOutWork: workIn(takesBody ? orelse : body) > 0, isRunning: false };
+  return {
+    takesBody,
+    leavesOutWork: workIn(takesBody ? orelse : body) > 0,
+    choosesSetting: [...body, ...orelse].some(isSetting),
+    isRunning: false,
+  };
 }
 
 export function guessArm({ body, orelse }: If): Guess {
@@ -109,7 +121,7 @@ export function followGuess<Result>(
   runArm: (takesBody: boolean) => Result,
 ): Result {
   const { place, host } = run;
-  const before = host.progress();
+  const [before, parametersBefore] = [host.progress(), host.parametersMade()];
   // A function that calls itself in the guessed arm would never reach its base case.
   const takesBody = guess.takesBody !== guess.isRunning;
   const { isRunning } = guess;
@@ -119,9 +131,11 @@ export function followGuess<Result>(
     return runArm(takesBody);
   } finally {
     guess.isRunning = isRunning;
-    const couldMatter = (before.isInsideLayer || scope.isUserCode) && !run.isLoadingData;
-    const leftOutWork = guess.leavesOutWork && !cause.isInert && couldMatter;
-    if (scope.unit.origin !== "model" && (leftOutWork || host.progress() !== before)) {
+    // Before the device is in use, only settings and layers bear on memory; after, any work that was left out might.
+    const otherArmMatters = before.eventCount > 0 ? guess.leavesOutWork : guess.choosesSetting;
+    const isOwnChoice = (before.isInsideLayer || scope.isUserCode) && !run.isLoadingData && !cause.isInert;
+    const hasMattered = host.progress() !== before || host.parametersMade() !== parametersBefore;
+    if (scope.unit.origin !== "model" && (hasMattered || (isOwnChoice && otherArmMatters))) {
       const subject = scope.isUserCode ? "This condition" : "A condition inside this call";
       assume(`${subject} is taken to be ${takesBody}: ${cause.reason}.`, cause.remedy, place);
     }

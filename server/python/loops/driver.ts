@@ -30,7 +30,9 @@ export class LoopDriver {
   private didDeviceWork = false;
   private observer: LoopObserver | undefined = undefined;
   private progress: Progress = run.host.progress();
+  private readonly startTraining = this.progress.trainingCount;
   private readonly startStep = run.steps;
+  private readonly startParameters = run.host.parametersMade();
   private readonly startGuesses = run.guessedBranches;
 
   /** A loop that `yields` never jumps: its consumer decides how far it goes. */
@@ -70,7 +72,18 @@ export class LoopDriver {
   finish(): void {
     if (!this.yields) run.loop = this.outer;
     touch(this.frame.held?.pop());
-    if (this.unknownTripCount) this.watchlist?.forget(this.unknownTripCount, this.didDeviceWork);
+    const cause = this.unknownTripCount;
+    if (!cause) return;
+    this.watchlist?.forget(cause, this.didDeviceWork);
+    const hasTrained = this.progress.trainingCount !== this.startTraining;
+    if (this.buildsLayers && !hasTrained) {
+      const remedy = cause.remedy ?? (cause.namedAt && { kind: "comment" as const, text: "# vramlens: value=12" });
+      skipped(`The number of layers is unknown: ${cause.reason}.`, remedy, cause.namedAt);
+    }
+  }
+
+  private get buildsLayers(): boolean {
+    return run.host.parametersMade() !== this.startParameters;
   }
 
   get isUserCode(): boolean {
@@ -116,9 +129,10 @@ export class LoopDriver {
     }
     if (this.unknownTripCount) return this.iterationsRun < IDLE_SAMPLES || this.jump(remaining);
     if (this.iterationsRun < SAMPLED_ITEMS || this.projectedSteps(remaining) < AFFORDABLE_STEPS) return true;
-    if (remaining === 0) return true;
+    if (remaining === 0 || (this.buildsLayers && run.steps - this.startStep < AFFORDABLE_STEPS)) return true;
     const goesOn = this.jump(remaining);
-    if (goesOn) assume("This long loop does no GPU work. Its first iterations are taken to stand for the rest.");
+    if (this.buildsLayers) skipped(`Only the first ${this.iterationsRun} passes of this loop over layers are counted.`);
+    else if (goesOn) assume("This long loop does no GPU work. Its first iterations are taken to stand for the rest.");
     else skipped("This loop did not end, so the analysis left it.");
     return goesOn;
   }

@@ -34,6 +34,8 @@ export interface TensorDeclaration {
 
 export interface Host {
   progress(): Progress;
+  /** How many model parameters have been made so far, on any device. */
+  parametersMade(): number;
   observeLoop(): LoopObserver;
   /** Something unknown, and not inert, was called. */
   unknownCall(callee: Unknown, args: Value[]): void;

@@ -101,7 +101,7 @@ class Image:
         pass
 
     def _dimensions(self) -> tuple[int, int, int]:
-        """Channels, height and width, for an array or a tensor. A guessed size is listed here, where it starts to count."""
+        """Channels, height and width. A guessed size is listed here, where it starts to count."""
         width, height = self._size
         if self._doubt is not None:
             _vramlens.assume(

@@ -9,8 +9,8 @@ import numpy
 from _data_files import table_head
 
 # Filters are taken to keep every row, which gives the upper bound.
-_KEEPING_SHAPE = """abs astype bfill clip copy drop_duplicates dropna ffill fillna interpolate query replace reset_index round
-sort_index sort_values""".split()
+_KEEPING_SHAPE = """abs astype bfill clip copy drop_duplicates dropna ffill fillna interpolate query replace
+reset_index round sort_index sort_values""".split()
 _ARITHMETIC = "add radd sub rsub mul rmul truediv rtruediv pow and or".split()
 
 

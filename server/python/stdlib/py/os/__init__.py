@@ -52,7 +52,12 @@ def listdir(folder: Any = ".") -> Any:
     folder = fspath(folder)
     if is_unknown(folder):
         return folder
-    return list_folder(folder) if path_kind(folder) == "folder" else unknown(f"the folder {folder} is not here")
+    if path_kind(folder) != "folder":
+        return unknown(f"the folder {folder} is not here")
+    names = list_folder(folder)
+    # Repositories keep a data folder in version control with a placeholder such as .keep.
+    is_placeholder = len(names) == 1 and names[0].startswith(".")
+    return unknown(f"the folder {folder} holds no data yet") if is_placeholder else names
 
 
 def scandir(folder: Any = ".") -> Any:

@@ -10,9 +10,9 @@ from torch import nn
 from . import functional
 from .functional import InterpolationMode
 
-_KEEPING_SIZE = """AugMix AutoAugment ClampBoundingBoxes ColorJitter ElasticTransform GaussianBlur GaussianNoise Identity JPEG
-Normalize RandAugment RandomAdjustSharpness RandomAffine RandomAutocontrast RandomChannelPermutation RandomEqualize
-RandomErasing RandomGrayscale RandomHorizontalFlip RandomInvert RandomPerspective RandomPhotometricDistort
+_KEEPING_SIZE = """AugMix AutoAugment ClampBoundingBoxes ColorJitter ElasticTransform GaussianBlur GaussianNoise
+Identity JPEG Normalize RandAugment RandomAdjustSharpness RandomAffine RandomAutocontrast RandomChannelPermutation
+RandomEqualize RandomErasing RandomGrayscale RandomHorizontalFlip RandomInvert RandomPerspective RandomPhotometricDistort
 RandomPosterize RandomRotation RandomSolarize RandomVerticalFlip SanitizeBoundingBoxes ToPureTensor
 TrivialAugmentWide""".split()
 

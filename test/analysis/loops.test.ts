@@ -1,0 +1,59 @@
+// Loops are jumped over, yet everything that could set the peak must be visited.
+import { expect, test } from "vitest";
+import { estimateText } from "../support/estimate";
+
+const MIB = 2 ** 20;
+const HEAD = `import torch
+model = torch.nn.Linear(64, 64).cuda()
+optimizer = torch.optim.Adam(model.parameters())
+def train_step():
+    model(torch.randn(8, 64, device="cuda")).sum().backward()
+def spike():
+    torch.empty(500 * 2**20, dtype=torch.uint8, device="cuda")
+`;
+const STEP = "train_step(); optimizer.step()";
+const spikes = (body, overrides = {}) => estimateText(HEAD + body, {}, overrides).peakAllocatedBytes > 500 * MIB;
+
+test.each([
+  ["every 500 steps", `for i in range(10**6):\n    ${STEP}\n    if (i + 1) % 500 == 0: spike()`],
+  ["at a remainder", `for i in range(10**6):\n    ${STEP}\n    if i % 2000 == 1999: spike()`],
+  ["after a warm-up", `for i in range(10**6):\n    ${STEP}\n    if 7000 <= i and i < 7001: spike()`],
+  ["after the loop", `n = 0\nwhile True:\n    ${STEP}\n    n += 1\n    if n >= 10**6: break\nspike()`],
+  [
+    "by a counter across epochs",
+    `n = 0\nfor epoch in range(1000):\n    for i in range(300):\n        ${STEP}\n        n += 1\n        if n % 10000 == 0: spike()`,
+  ],
+  [
+    "by a counter under accumulation",
+    `n = 0\nfor i in range(10**6):\n    train_step()\n    if (i + 1) % 8 == 0:\n        optimizer.step()\n        n += 1\n        if n % 1000 == 0: spike()`,
+  ],
+])("work done %s counts", (_, body) => {
+  expect(spikes(body)).toBe(true);
+});
+
+test("a branch that the run never reaches does not count", () => {
+  const body = (count) => `for i in range(${count}):\n    ${STEP}\n    if (i + 1) % 500 == 0: spike()`;
+  expect(spikes(body(400))).toBe(false);
+  expect(spikes(body(10_000), { steps: 100 })).toBe(false);
+  expect(spikes(body(10_000), { steps: 600 })).toBe(true);
+});
+
+test("growth is reported per step, and extrapolated only when the length is known", () => {
+  const body = `    ${STEP}\n    kept.append(torch.empty(2**20, dtype=torch.uint8, device="cuda"))`;
+  const known = estimateText(`${HEAD}kept = []\nfor i in range(100_000):\n${body}`);
+  expect(known).toMatchObject({ growthBytesPerStep: MIB, fits: false });
+  expect(known.peakAllocatedBytes / MIB).toBeCloseTo(100_000, -3);
+  const endless = estimateText(`${HEAD}kept = []\nwhile True:\n${body}`);
+  expect(endless.growthBytesPerStep).toBe(MIB);
+  expect(endless.peakAllocatedBytes).toBeLessThan(100 * MIB);
+});
+
+test("gradient accumulation is not growth", () => {
+  const body =
+    "for i in range(1000):\n    train_step()\n    if i % 4 == 3:\n        optimizer.step(); optimizer.zero_grad()";
+  expect(estimateText(HEAD + body)).toMatchObject({
+    status: "complete",
+    growthBytesPerStep: 0,
+    trainingLoops: [{ line: 8 }],
+  });
+});

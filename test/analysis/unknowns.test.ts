@@ -1,0 +1,99 @@
+// What the source does not show must lower the status, and a comment must settle it.
+import { expect, test } from "vitest";
+import { estimateText, shapeOf } from "../support/estimate";
+
+const training = (setUp, inputs = "torch.randn(8, 64).cuda()") => `import pickle, torch
+from torch import nn
+${setUp}
+optimizer = torch.optim.SGD(model.cuda().parameters(), lr=0.1)
+for step in range(100):
+    x = ${inputs}
+    model(x).sum().backward()
+    optimizer.step()
+`;
+const LOAD = 'pickle.load(open("data.pkl", "rb"))';
+const LAYER_BYTES = (64 * 64 + 64) * 4;
+
+test.each([
+  ["a loop", "model = nn.Sequential()\nfor _ in range(depth):\n    model.append(nn.Linear(64, 64))"],
+  ["a comprehension", "model = nn.Sequential(*[nn.Linear(64, 64) for _ in range(depth)])"],
+])("an unknown depth in %s is partial until a comment gives it", (_, build) => {
+  const open = estimateText(training(`depth = ${LOAD}\n${build}`));
+  expect(open).toMatchObject({ status: "partial", fits: null });
+  expect(open.assumptions).toContainEqual(
+    expect.objectContaining({ line: 3, remedy: { kind: "comment", text: "# vramlens: value=12" } }),
+  );
+  const settled = estimateText(training(`depth = ${LOAD}  # vramlens: value=12\n${build}`));
+  expect(settled).toMatchObject({ status: "complete", parameterBytes: 12 * LAYER_BYTES });
+});
+
+test("an unknown input is partial until a comment gives its shape", () => {
+  const model = "model = nn.Linear(64, 64)";
+  expect(estimateText(training(model, `${LOAD}.cuda()`)).status).toBe("partial");
+  const settled = estimateText(training(model, `${LOAD}.cuda()  # vramlens: shape=(8, 64)`));
+  expect(settled).toMatchObject({
+    status: "complete",
+    peakAllocatedBytes: estimateText(training(model)).peakAllocatedBytes,
+  });
+});
+
+test("a missing argument is asked for", () => {
+  const parse = "import argparse\np = argparse.ArgumentParser()\np.add_argument('--width', type=int, required=True)";
+  const text = training(`${parse}\nmodel = nn.Linear(64, p.parse_args().width)`);
+  expect(estimateText(text).assumptions[0].remedy).toEqual({ kind: "argument", name: "--width" });
+  expect(estimateText(text, {}, { args: ["--width", "64"] })).toMatchObject({
+    status: "complete",
+    parameterBytes: LAYER_BYTES,
+  });
+});
+
+test("a library that is not installed is named, and loggers never count", () => {
+  const model = "model = nn.Linear(64, 64)";
+  const missing = estimateText(training(`import absent\n${model}`, "absent.augment(torch.randn(8, 64).cuda())"));
+  expect(missing.status).toBe("partial");
+  expect(missing.assumptions[0]).toMatchObject({ remedy: { kind: "install", module: "absent" } });
+  expect(estimateText(training(`import wandb\n${model}\nwandb.watch(model)`)).status).toBe("complete");
+});
+
+test("a setting chosen on an unknown condition is listed", () => {
+  const text = training(`if ${LOAD}:\n    width = 64\nelse:\n    width = 32\nmodel = nn.Linear(64, width)`);
+  expect(estimateText(text)).toMatchObject({ status: "assumed", assumptions: [{ line: 3 }] });
+});
+
+test("a billion layers end as a lower bound", () => {
+  const result = estimateText(
+    "from torch import nn\nmodel = nn.ModuleList([nn.Linear(8, 8) for _ in range(10**9)])\nmodel[0].cuda()",
+  );
+  expect(result.status).toBe("partial");
+});
+
+test.each([
+  ["nn.Linear(20, 3)", [16, 20], false],
+  ["nn.Sequential(nn.Conv2d(3, 3, 3), nn.AdaptiveAvgPool2d(1), nn.Flatten())", [16, 3, 224, 224], true],
+])("a loader's unknown samples are sized by the first layer: %s", (layers, shape, isTentative) => {
+  const text = `import pickle, torch
+from torch import nn
+class Net(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.layers = ${layers}
+    def forward(self, x):
+        return self.layers(x)
+model = Net().cuda()
+for x, y in torch.utils.data.DataLoader(${LOAD}, batch_size=16):
+    scores = model(x.cuda())
+    nn.functional.cross_entropy(scores, y.cuda()).backward()
+`;
+  const result = estimateText(text);
+  expect(result).toMatchObject({ status: "assumed", isTentative, gradientBytes: result.parameterBytes });
+  expect(result.assumptions.map(({ message }) => message).join()).toContain(`(${shape.join(", ")})`);
+  expect(shapeOf("scores", text, result)).toEqual([16, 3]);
+});
+
+test("a script that stays on the CPU says so", () => {
+  expect(estimateText("import torch\ntorch.nn.Linear(2, 2)(torch.ones(2)).sum().backward()")).toMatchObject({
+    status: "none",
+    fits: null,
+    reason: expect.stringContaining("CPU"),
+  });
+});
