@@ -65,7 +65,7 @@ def warm_up() -> None:
 
 def record(table: Path, device: str) -> dict[str, Any]:
     recorder = Recorder(device)
-    scope = {"DEVICE": device, "section": recorder.section, "report": recorder.report}
+    scope: dict[str, Any] = {"DEVICE": device, "section": recorder.section, "report": recorder.report}
     exec(DRIVER.read_text(), scope)
     lines = table.read_text().splitlines()
     exec("\n".join(line for line in lines if not line.startswith("lambda")), scope)

@@ -69,7 +69,7 @@ export class EstimateReport {
       bar += this.paint(glyph.repeat(cellsFor(total + bytes) - cellsFor(total)), colour);
       total += bytes;
     }
-    const limit = `${" ".repeat(Math.max(0, cellsFor(budgetBytes) - 1))}^ ${formatBytes(budgetBytes)} available`;
+    const limit = `${" ".repeat(Math.max(0, Math.min(cellsFor(budgetBytes), BAR_CELLS) - 1))}^ ${formatBytes(budgetBytes)} available`;
     const legend = parts
       .filter(({ bytes }) => bytes > 0)
       .map(({ label, bytes, glyph, colour }) => {

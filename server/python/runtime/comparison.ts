@@ -98,9 +98,14 @@ function identical(op: "is" | "is not", left: Value, right: Value): Value {
   return (left === right) === (op === "is");
 }
 
+/** Python's own classes, for which `compareBuiltin` is enough. A model's native class may define its comparisons. */
+const COMPARED_BY_CONTENT = new Set(
+  Object.values(types).filter((cls) => cls !== types.genericAlias && cls !== types.union),
+);
+
 function customComparison(object: Value, method: string, other: Value): Value | undefined {
   if (!(object instanceof PyObject)) return undefined;
-  if (!object.cls.definition && object.cls !== types.genericAlias && object.cls !== types.union) return undefined;
+  if (COMPARED_BY_CONTENT.has(object.cls)) return undefined;
   const result = callSpecial(object, method, [other]);
   return result === NOT_IMPLEMENTED ? undefined : result;
 }

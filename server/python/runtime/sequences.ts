@@ -50,7 +50,9 @@ export function positionIn(length: number, key: Value, kind: string): number {
 
 /** A list or tuple, as `like` is. */
 export function sameKind(like: PySequence, items: Value[], unknownSize = like.unknownSize): PySequence {
-  const result = like instanceof PyList ? new PyList(items) : new PyTuple(items);
+  // A native kind of tuple, such as torch.Size, survives slicing and joining. A subclass written in Python does not.
+  const tupleClass = like.cls.definition ? undefined : like.cls;
+  const result = like instanceof PyList ? new PyList(items) : new PyTuple(items, tupleClass);
   result.unknownSize = unknownSize;
   return result;
 }

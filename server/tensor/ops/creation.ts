@@ -85,8 +85,8 @@ export function triangleIndices(
   return derive(empty([2, count], dtype, device), [], () => {
     const values = new Float64Array(2 * count);
     for (let row = 0, at = 0; row < rows; row++) {
-      for (let [column, end] = span(row); column < end; column++, at++)
-        [values[at], values[count + at]] = [row, column];
+      const [first, end] = span(row);
+      for (let column = first; column < end; column++, at++) [values[at], values[count + at]] = [row, column];
     }
     return values;
   });

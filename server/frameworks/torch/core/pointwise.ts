@@ -46,6 +46,8 @@ for (const [names, sign] of [
   ["sub|subtract", -1],
 ] as const) {
   define(names, "other, alpha?", (inPlace, input, other, alpha) => {
+    // Older optimizers give the scale first: `add_(0.1, tensor)`.
+    if (unwrap(alpha) && !unwrap(other)) [other, alpha] = [alpha, other];
     if (alpha === undefined) return pointwise(sign > 0 ? "add" : "sub", pair(input, other), inPlace);
     const scale = scalarValue(asScalar(alpha));
     return pointwise(
@@ -76,9 +78,10 @@ define("lerp", "end, weight", (inPlace, input, end, weight) =>
   pointwise("lerp", [asTensor(input), asTensor(end), asOperand(weight)], inPlace),
 );
 for (const name of ["addcmul", "addcdiv"]) {
-  define(name, "tensor1, tensor2, value?", (inPlace, input, first, second, value) =>
-    pointwise(name, [asTensor(input), asTensor(first), asTensor(second), asScalar(value ?? 1)], inPlace),
-  );
+  define(name, "tensor1, tensor2, value?", (inPlace, input, first, second, value) => {
+    if (unwrap(value) && !unwrap(first)) [value, first, second] = [first, second, value];
+    return pointwise(name, [asTensor(input), asTensor(first), asTensor(second), asScalar(value ?? 1)], inPlace);
+  });
 }
 define("masked_fill", "mask, value", (inPlace, input, mask, value) =>
   maskedFill(asTensor(input), asTensor(mask), asOperand(value), inPlace),

@@ -104,10 +104,10 @@ class Tensor(_C.TensorBase):
         return self.copy_(self.masked_scatter(mask, source))
 
     def addmm_(self, mat1: Any, mat2: Any, **scales: Any) -> Any:
-        return torch.addmm(self, mat1, mat2, out=self)
+        return _C.addmm(self, mat1, mat2, out=self)
 
     def cumsum_(self, dim: int) -> Any:
-        return torch.cumsum(self, dim, out=self)
+        return _C.cumsum(self, dim, out=self)
 
     def sum_to_size(self, *size: Any) -> Any:
         shape = tuple(size[0]) if size and not isinstance(size[0], int) else size
