@@ -21,7 +21,7 @@ export type JobReply = { output: unknown } | { error: string; isInputError: bool
 
 /** A job that ignores cancellation for this long costs the worker its life, and so its caches. */
 const CANCEL_GRACE_MS = 5000;
-const RESOURCE_LIMITS = { maxOldGenerationSizeMb: 2048, maxYoungGenerationSizeMb: 32, stackSizeMb: 8 };
+const RESOURCE_LIMITS = { maxOldGenerationSizeMb: 2048, maxYoungGenerationSizeMb: 12, stackSizeMb: 8 };
 
 interface Job extends Pick<JobMessage, "id" | "name" | "input"> {
   resolve(output: unknown): void;

@@ -3,6 +3,7 @@
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { setFlagsFromString } from "node:v8";
 import {
   type CancellationToken,
   createConnection,
@@ -57,6 +58,8 @@ function pathsOf(items: { uri: string }[]): string[] {
 }
 
 export function serve(): void {
+  // V8 lets a heap grow fourfold between collections, which suits a short run and not one that lasts all day.
+  setFlagsFromString("--heap-growing-percent=40");
   const connection = createConnection(process.stdin, process.stdout);
   const configuration = new Configuration(connection);
   const reporter = new Reporter(connection, () => session);

@@ -1,0 +1,105 @@
+// Measures whole processes: the `vramlens` command, and what it is compared with.
+import { spawnSync } from "node:child_process";
+import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { ensurePython, installOnce, root, run } from "../scripts/tools.mjs";
+
+const FIXTURES = join(root, "test/fixtures/estimate");
+const REPEATS = 3;
+const REPORT_MEMORY =
+  'data:text/javascript,process.on("exit",()=>console.error("maxRSS",process.resourceUsage().maxRSS))';
+
+function timed(command, args, options = {}) {
+  const start = performance.now();
+  const result = spawnSync(command, args, { cwd: root, encoding: "utf8", maxBuffer: 1 << 30, ...options });
+  // Status 1 is `check` finding something; a Python failure has it too, but with a traceback.
+  if (![0, 1].includes(result.status) || result.stderr.includes("Traceback")) {
+    throw new Error(`${args.join(" ")} failed: ${result.stderr}`);
+  }
+  return { ...result, seconds: (performance.now() - start) / 1000 };
+}
+
+const median = (measure) =>
+  Array.from({ length: REPEATS }, measure).sort((a, b) => a.seconds - b.seconds)[REPEATS >> 1];
+
+function vramlens(args, cwd) {
+  const result = median(() =>
+    timed(process.execPath, ["--import", REPORT_MEMORY, join(root, "dist/cli.js"), ...args, "--json"], { cwd }),
+  );
+  const { status } = JSON.parse(result.stdout);
+  if (status === "partial") throw new Error(`${args[1]} is only partly estimated, so its time would flatter`);
+  return { seconds: result.seconds, mib: Number(/maxRSS (\d+)/.exec(result.stderr)[1]) / 1024 };
+}
+
+export function coldEstimateSeconds(script) {
+  return vramlens(["estimate", script, "--gpu", "h100", "--python", ensurePython()], FIXTURES).seconds;
+}
+
+/** PyTorch's own estimate of `model`: the whole process, and a repeat inside one. */
+export function fakeTensorSeconds(model) {
+  const baseline = (...flags) => timed(ensurePython(), ["bench/fake_tensor_baseline.py", model, ...flags]);
+  // The warm run goes first, so that the cold one finds Python's bytecode and the files cached, as ours do.
+  const warm = Number(/warm ([\d.]+)/.exec(baseline().stdout)[1]);
+  return { warm, cold: baseline("--cold").seconds };
+}
+
+export function checkTimmSeconds() {
+  const python = ensurePython();
+  const timm = timed(python, [
+    "-c",
+    "import importlib.util as u; print(u.find_spec('timm').submodule_search_locations[0])",
+  ]).stdout.trim();
+  const packages = ["tree-sitter==0.25.*", "tree-sitter-python==0.25.0"];
+  const native = installOnce("native-tree-sitter", packages.join(" "), (folder) =>
+    run(python, ["-m", "pip", "install", "-q", "--upgrade", "--target", folder, ...packages]),
+  );
+  return {
+    check: vramlens(["check", "."], timm).seconds,
+    parse: median(() => timed(process.execPath, ["bench/bare-parse.mjs", timm])).seconds,
+    native: Number(
+      timed(python, ["bench/native_parse.py", timm], { env: { ...process.env, PYTHONPATH: native } }).stdout,
+    ),
+  };
+}
+
+const gpt = readFileSync(join(FIXTURES, "gpt.py"), "utf8");
+
+/** gpt.py with renamed copies of its classes, until it has at least `lines` lines. */
+export function scriptOfLength(lines) {
+  const classes = gpt.slice(gpt.indexOf("class SelfAttention"), gpt.indexOf("def main"));
+  const count = Math.ceil((lines - gpt.split("\n").length) / (classes.split("\n").length - 1));
+  const copies = Array.from({ length: count }, (_, copy) =>
+    classes.replace(/\b(SelfAttention|Block|LanguageModel)\b/g, `$1${copy}`),
+  );
+  return gpt.replace("def main", `${copies.join("")}def main`);
+}
+
+/** Each makes a project of `scale` times its base size, and names the command to run on it. */
+export const SCALED_PROJECTS = {
+  layers: (scale) => [
+    { "train.py": gpt.replace("depth: int = 12", `depth: int = ${24 * scale}`) },
+    ["estimate", "train.py"],
+  ],
+  lines: (scale) => [{ "train.py": scriptOfLength(1000 * scale) }, ["check", "."]],
+  files: (scale) => [
+    Object.fromEntries(Array.from({ length: 30 * scale }, (_, index) => [`train${index}.py`, gpt])),
+    ["check", "."],
+  ],
+};
+
+/** How many times the time and the memory grow with ten times as many of `what`. */
+export function growthAtTenfold(what) {
+  const [small, large] = [1, 10].map((scale) => {
+    const [files, args] = SCALED_PROJECTS[what](scale);
+    const folder = join(mkdtempSync(join(tmpdir(), "vramlens-bench-")), "project");
+    try {
+      mkdirSync(folder);
+      for (const [name, text] of Object.entries(files)) writeFileSync(join(folder, name), text);
+      return vramlens(args, folder);
+    } finally {
+      rmSync(join(folder, ".."), { recursive: true });
+    }
+  });
+  return { small, large, time: large.seconds / small.seconds, memory: large.mib / small.mib };
+}

@@ -1,0 +1,118 @@
+// Measures a warm language server through the protocol: how soon results follow an edit, and its memory over many.
+import { execFileSync, spawn } from "node:child_process";
+import { EventEmitter } from "node:events";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { createProtocolConnection } from "vscode-languageserver-protocol/node";
+import { ensurePython, root } from "../scripts/tools.mjs";
+import { bareParser } from "./bare-parse.mjs";
+import { scriptOfLength } from "./commands.mjs";
+
+const FIXTURES = join(root, "test/fixtures/estimate");
+const WARM_UP_EDITS = 10;
+const TIMED_EDITS = 40;
+
+const percentile = (values, share) => values.toSorted((a, b) => a - b)[Math.ceil(share * values.length) - 1];
+
+/** Opens `text` as the script `name` among the fixtures. */
+async function openInServer(name, text) {
+  const server = spawn(process.execPath, [join(root, "dist/cli.js"), "lsp", "--stdio"]);
+  const connection = createProtocolConnection(server.stdout, server.stdin);
+  const messages = new EventEmitter();
+  connection.onNotification((method, params) => messages.emit(method, params));
+  connection.onRequest("workspace/configuration", () => [{ gpu: "h100", python: ensurePython() }]);
+  connection.listen();
+  const capabilities = { workspace: { configuration: true } };
+  await connection.sendRequest("initialize", { rootUri: pathToFileURL(FIXTURES).href, capabilities });
+
+  const next = (method, isWanted) =>
+    new Promise((resolve) => {
+      messages.on(method, function listener(params) {
+        if (!isWanted(params)) return;
+        messages.off(method, listener);
+        resolve(params);
+      });
+    });
+  const nextEstimate = async () => {
+    const { estimate, error } = await next("vramlens/status", (it) => it.error || (it.estimate && !it.isBusy));
+    if (error || !["complete", "assumed"].includes(estimate.status))
+      throw new Error(`${name}: ${error ?? estimate.status}`);
+  };
+
+  const uri = pathToFileURL(join(FIXTURES, name)).href;
+  let version = 1;
+  await connection.sendNotification("textDocument/didOpen", {
+    textDocument: { uri, languageId: "python", version, text },
+  });
+  await nextEstimate();
+  return {
+    nextEstimate,
+    nextDiagnostics: (isWanted) =>
+      next("textDocument/publishDiagnostics", (it) => it.version === version && isWanted(it.diagnostics)),
+    edit: (edited) =>
+      connection.sendNotification("textDocument/didChange", {
+        textDocument: { uri, version: ++version },
+        contentChanges: [{ text: edited }],
+      }),
+    residentMib: () => Number(execFileSync("ps", ["-o", "rss=", "-p", String(server.pid)])) / 1024,
+    close() {
+      connection.dispose();
+      server.kill();
+    },
+  };
+}
+
+async function timeEach(action) {
+  const times = [];
+  for (let index = 0; index < WARM_UP_EDITS + TIMED_EDITS; index++) {
+    const start = performance.now();
+    await action(index);
+    times.push(performance.now() - start);
+  }
+  return times.slice(WARM_UP_EDITS);
+}
+
+const fixture = (name) => readFileSync(join(FIXTURES, name), "utf8");
+/** Each text is new, and moves every line, so that no result can be reused. */
+const variant = (text, index) => `edit = ${index}\n${"\n".repeat(index % 2)}${text}`;
+
+/** The median milliseconds from an edit to the new estimate. */
+export async function editToEstimate(name) {
+  const text = fixture(name);
+  const server = await openInServer(name, text);
+  const times = await timeEach((index) => Promise.all([server.nextEstimate(), server.edit(variant(text, index))]));
+  server.close();
+  return percentile(times, 0.5);
+}
+
+/** The 95th percentile, in milliseconds, from an edit of a 1,000-line script to its findings, and of a bare parse. */
+export async function editToDiagnostics() {
+  const text = scriptOfLength(1000);
+  const mistaken = text.replace(/^( +)scaler.scale/m, "$1torch.cuda.empty_cache()\n$&");
+  const server = await openInServer("gpt.py", text);
+  const times = await timeEach((index) => {
+    const isMistaken = index % 2 === 0;
+    const isCurrent = (found) => found.some(({ code }) => code === "empty-cache-in-loop") === isMistaken;
+    return Promise.all([server.nextDiagnostics(isCurrent), server.edit(isMistaken ? mistaken : text)]);
+  });
+  server.close();
+
+  const parse = await bareParser();
+  const parses = await timeEach(() => parse(text));
+  return { diagnosticsMs: percentile(times, 0.95), parseMs: percentile(parses, 0.95) };
+}
+
+/** Resident MiB after each quarter of `edits` edits of a transformers script, every tenth of which is waited for. */
+export async function memoryOverEdits(edits, name = "hf_causal_lm.py") {
+  const text = fixture(name);
+  const server = await openInServer(name, text);
+  const samples = [];
+  for (let index = 1; index <= edits; index++) {
+    const settled = index % 10 === 0 ? server.nextEstimate() : server.nextDiagnostics(() => true);
+    await Promise.all([settled, server.edit(variant(text, index))]);
+    if (index % Math.ceil(edits / 4) === 0) samples.push(Math.round(server.residentMib()));
+  }
+  server.close();
+  return samples;
+}
