@@ -2,6 +2,7 @@ import { checkpoint, usesCheckpointing } from "../fixes/checkpoint";
 import { hazardAt } from "../fixes/checkpoint/hazards";
 import { listsSingleLayers, type Site, sitesIn } from "../fixes/checkpoint/sites";
 import { findAll } from "../fixes/editing/queries";
+import type { Knob } from "../fixes/knobs/knob";
 import { literalKnobs } from "../fixes/knobs/literals";
 import type { FileFlow } from "../flow/file";
 import { gradModeAt } from "../flow/grad-mode";
@@ -16,6 +17,8 @@ import type { Report, Rule } from "./rule";
 const DEEP_STACK = 8;
 const DETAIL: Detail = { variant: "opportunity", fix: checkpoint.name };
 
+const knobsIn = (_project: Project, file: FileFlow): Knob[] => literalKnobs(file);
+
 /** The least that a count is known to be, through parameters, their defaults, and fields of a settings class. */
 function leastValueOf(project: Project, count: Expression): number {
   const values = project
@@ -27,7 +30,8 @@ function leastValueOf(project: Project, count: Expression): number {
     );
   const fields =
     count.kind === "Attribute"
-      ? literalKnobs(fileOf(count))
+      ? project
+          .cached(knobsIn, fileOf(count), [])
           .filter(({ name }) => name === count.attr.toLowerCase())
           .map(({ value }) => value)
       : [];
