@@ -20,8 +20,8 @@ function figures(estimate: EstimateView): Figure[] {
   const growth = { label: "Growth", value: formatBytes(growthBytesPerStep), note: "per step" };
   return [
     { label: "Estimated peak", value: bound + formatBytes(peakAllocatedBytes), note: peak ? `in ${peak.phase}` : "" },
-    { label: "Reserved", value: bound + formatBytes(peakReservedBytes), note: "with the allocator's cache" },
-    { label: "Limit", value: formatBytes(budgetBytes), note: "the card less the context" },
+    { label: "Reserved", value: bound + formatBytes(peakReservedBytes), note: "cache included" },
+    { label: "Limit", value: formatBytes(budgetBytes), note: "card less context" },
     ...(growthBytesPerStep > 0 ? [growth] : []),
   ];
 }

@@ -6,9 +6,9 @@ export const ROLES: { role: keyof Breakdown; label: string; explanation: string 
   { role: "buffer", label: "Buffers", explanation: "running statistics and masks" },
   { role: "workspace", label: "Workspaces", explanation: "kept by libraries such as cuBLAS" },
   { role: "optimizer", label: "Optimizer", explanation: "its state for each parameter" },
-  { role: "gradient", label: "Gradients", explanation: "from backward until they are cleared" },
+  { role: "gradient", label: "Gradients", explanation: "held until they are cleared" },
   { role: "activation", label: "Activations", explanation: "saved for backward" },
-  { role: "temporary", label: "Other tensors", explanation: "inputs, outputs and intermediates" },
+  { role: "temporary", label: "Other tensors", explanation: "inputs, outputs and the rest" },
   { role: "scratch", label: "Scratch", explanation: "borrowed by one kernel" },
 ];
 

@@ -131,7 +131,8 @@ export function allocatorMap(map: MapView | null, canAsk: boolean): Child {
   if (!map)
     return section("Allocator map", tools, hint("Shows how the reserved memory is cut into segments and blocks."));
   const total = map.segments.reduce((sum, { bytes }) => sum + bytes, 0);
-  const rowBytes = Math.max(total / MAP_ROWS, ...map.segments.map(({ bytes }) => bytes));
+  const largest = Math.max(1, ...map.segments.map(({ bytes }) => bytes));
+  const rowBytes = largest * Math.max(1, Math.round(total / MAP_ROWS / largest));
   const segments = map.segments.map(({ bytes, blocks }) =>
     h(
       "div.segment",

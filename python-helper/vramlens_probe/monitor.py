@@ -132,6 +132,8 @@ class Monitor:
             with self._failure_pace:
                 meter.report_capacity()
                 meter.report_segments()
+                if self.tracks_lines:
+                    meter.report_lines(self._steps.get(meter.runtime.name, 0))
         # Backward runs on a thread that has no Python frames.
         place = frame_place(sys._getframe()) or main_thread_place()
         held = {key: reading[key] for key in ("allocatedBytes", "reservedBytes")}
@@ -141,6 +143,7 @@ class Monitor:
         self.discover()
         for meter in self.meters:
             meter.sample()
+            meter.report_capacity()
             meter.report_segments()
         if self.has_reported:
             self._report_change("sharedMemory", process.shared_memory())

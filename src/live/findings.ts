@@ -3,7 +3,14 @@ import type { DeviceHistory } from "./device";
 import type { Place } from "./events";
 import { formatBytes, countOf, formatDuration, MIB } from "./format";
 import { findGrowth } from "./growth";
-import { type Cause, causeOf, heldByOthers, parseOutOfMemory, type Refusal } from "./out-of-memory";
+import {
+  type Cause,
+  causeOf,
+  heldByOthers,
+  MIN_FRAGMENTED_SHARE,
+  parseOutOfMemory,
+  type Refusal,
+} from "./out-of-memory";
 import type { ProcessHistory, Run, Track } from "./run";
 
 export interface LiveFinding {
@@ -17,8 +24,7 @@ export interface LiveFinding {
   setting?: string;
 }
 
-/** Healthy training reserves somewhat more than it allocates. Waste is reported once it passes both of these. */
-const MIN_WASTE_BYTES = 1024 * MIB;
+/** Healthy training reserves somewhat more than it allocates, so less than this share of the reserve is not waste. */
 const MIN_WASTE_SHARE = 1 / 3;
 /** What Docker and Kubernetes give a container unless told otherwise. */
 const DEFAULT_CONTAINER_SHM_BYTES = 64 * MIB;
@@ -105,16 +111,21 @@ function outOfMemory(track: Track): LiveFinding | undefined {
   };
 }
 
+function killSuspect(run: Run): string {
+  if ([...run.processes.values()].some(({ exception }) => exception)) {
+    return " Another process of the run failed, and launchers then end the rest.";
+  }
+  if ((run.end?.signal ?? "SIGKILL") !== "SIGKILL") return "";
+  return " Unless you killed it, suspect host memory: the system kills a process that exhausts it, and so do job schedulers.";
+}
+
 function killed(run: Run, { process, device }: Track): LiveFinding | undefined {
-  if (process.state !== "vanished" || run.end?.wasStopped || device !== process.shownDevices[0]) return undefined;
-  const signal = run.end?.signal;
+  // os._exit(0) skips the probe's farewell too.
+  const wasMeant = run.end?.wasStopped === true || run.end?.exitCode === 0;
+  if (process.state !== "vanished" || wasMeant || device !== process.shownDevices[0]) return undefined;
   const held = device.sample ? `It last held ${formatBytes(device.sample.allocatedBytes)}.` : "";
-  const hint =
-    signal && signal !== "SIGKILL"
-      ? ""
-      : " Unless you killed it, suspect host memory: the system kills a process that exhausts it, and so do job schedulers.";
-  const title = signal ? `Killed by ${signal}` : "The process ended abruptly";
-  return { kind: "killed", severity: "error", title, detail: held + hint, place: process.position };
+  const title = run.end?.signal ? `Killed by ${run.end.signal}` : "The process ended abruptly";
+  return { kind: "killed", severity: "error", title, detail: held + killSuspect(run), place: process.position };
 }
 
 function growth({ device }: Track): LiveFinding | undefined {
@@ -134,9 +145,10 @@ function growth({ device }: Track): LiveFinding | undefined {
 }
 
 function fragmentation({ device }: Track): LiveFinding | undefined {
-  if (!["cuda", "paddleGpu"].includes(device.info?.backend ?? "")) return undefined;
+  if (!device.capacity || !["cuda", "paddleGpu"].includes(device.info?.backend ?? "")) return undefined;
   const { peakAllocatedBytes, peakReservedBytes, splitBytesAtRetry } = device;
-  const isLarge = (bytes: number): boolean => bytes >= Math.max(MIN_WASTE_BYTES, MIN_WASTE_SHARE * peakReservedBytes);
+  const minBytes = Math.max(MIN_FRAGMENTED_SHARE * device.capacity.totalBytes, MIN_WASTE_SHARE * peakReservedBytes);
+  const isLarge = (bytes: number): boolean => bytes >= minBytes;
   const waste = peakReservedBytes - peakAllocatedBytes;
   if (!isLarge(waste) && !isLarge(splitBytesAtRetry)) return undefined;
   return {

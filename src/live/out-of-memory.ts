@@ -19,9 +19,9 @@ export interface Refusal {
 export type Cause = "size" | "fragmentation" | "otherProcess" | "unknown";
 
 /** A full card always has some cache left in scraps. Below this share of it, no setting would rescue the run. */
-const MIN_FRAGMENTED_SHARE = 0.05;
+export const MIN_FRAGMENTED_SHARE = 0.05;
 /** When the driver will not say who holds memory, up to this much outside the allocator may be the process's own. */
-export const MAX_CONTEXT_BYTES = 2 * GIB;
+const MAX_CONTEXT_BYTES = 2 * GIB;
 
 const SIZE = String.raw`([\d.]+) ?(bytes|[kKMGT]i?B|B)`;
 

@@ -90,7 +90,10 @@ export class Run {
 
   private addToProcess(event: Extract<RunEvent, { pid: number }>): void {
     const process = this.processes.get(event.pid) ?? this.addProcess(event.pid);
-    if (!process) return void this.droppedEvents++;
+    if (!process) {
+      this.droppedEvents++;
+      return;
+    }
     this.startTime ??= event.time;
     const seconds = Math.max(0, event.time - this.startTime);
     this.seconds = Math.max(this.seconds, seconds);

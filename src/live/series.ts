@@ -51,8 +51,9 @@ export class Series {
   /** The lowest and highest point of each of `columns` slices, and one point beyond each edge to carry the line out. */
   trace(from: number, to: number, columns: number): Trace {
     const start = Math.max(0, this.indexOf(from) - 1);
-    const end = Math.min(this.length, this.indexOf(to) + 1);
-    const kept = this.outline(start, end, columns);
+    let beyond = this.indexOf(to);
+    while (beyond < this.length && this.xs[beyond] <= to) beyond++;
+    const kept = this.outline(start, Math.min(this.length, beyond + 1), columns);
     return { x: kept.map((index) => this.xs[index]), y: kept.map((index) => this.ys[index]) };
   }
 

@@ -56,7 +56,18 @@ async function complete(host: LiveHost, folder: vscode.WorkspaceFolder | undefin
   if (!debugpyPath) return undefined;
   const envFile = given.envFile ?? (folder && join(folder.uri.fsPath, ".env"));
   const console = (given.console as string | undefined) ?? "integratedTerminal";
-  return { ...given, cwd, envFile, console, debugpyPath, python: given.python ?? python, pythonPath: undefined };
+  // The Debug Console would otherwise cover the terminal that shows the program's output.
+  const defaults = console === "internalConsole" ? {} : { internalConsoleOptions: "neverOpen" };
+  return {
+    ...defaults,
+    ...given,
+    cwd,
+    envFile,
+    console,
+    debugpyPath,
+    python: given.python ?? python,
+    pythonPath: undefined,
+  };
 }
 
 export function registerDebugType(host: LiveHost): vscode.Disposable[] {
@@ -74,7 +85,10 @@ export function registerDebugType(host: LiveHost): vscode.Disposable[] {
       // F5 without a launch.json gives an empty configuration.
       resolveDebugConfiguration: (_, given) => (given.request ? given : { ...given, ...configurationFor("${file}") }),
       resolveDebugConfigurationWithSubstitutedVariables: (folder, given) =>
-        complete(host, folder, given).catch((error: unknown) => void showFailure(error)),
+        complete(host, folder, given).catch((error: unknown) => {
+          showFailure(error);
+          return undefined;
+        }),
     }),
     debug.registerDebugConfigurationProvider(
       DEBUG_TYPE,

@@ -46,7 +46,7 @@ export async function revealPlace({ file, line }: Place, folders: string[], view
   const path = findSource(file, folders);
   if (!path) throw new Error(`${file} is not on this machine.`);
   const uri = vscode.Uri.file(path);
-  if (path.endsWith(".ipynb")) return void (await vscode.commands.executeCommand("vscode.open", uri, viewColumn));
+  if (path.endsWith(".ipynb")) return vscode.commands.executeCommand<void>("vscode.open", uri, viewColumn);
   const position = new vscode.Position(Math.max(0, line - 1), 0);
   await vscode.window.showTextDocument(uri, { viewColumn, selection: new vscode.Range(position, position) });
 }

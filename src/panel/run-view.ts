@@ -92,7 +92,7 @@ function cardOf({ sample, capacity, isHost }: DeviceHistory): CardPart[] {
         ];
   const parts = [
     part("allocated", "Allocated", "your tensors", allocatedBytes),
-    part("cached", "Cached", "freed, and kept for your next tensors", reservedBytes - allocatedBytes),
+    part("cached", "Cached", "freed, and kept for reuse", reservedBytes - allocatedBytes),
     ...outside,
   ];
   return [
