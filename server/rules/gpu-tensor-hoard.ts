@@ -1,7 +1,8 @@
 import { type Accumulation, accumulationsIn, driverOutlived, mayPileUp } from "../flow/accumulations";
 import { walksDataset } from "../flow/datasets";
 import { destinationsOf } from "../flow/destinations";
-import type { FileFlow, Scope } from "../flow/file";
+import { usesOf } from "../flow/reaching";
+import type { Definition, FileFlow, Scope } from "../flow/file";
 import { methodCallsOn } from "../flow/identity";
 import { modelCalledBy } from "../flow/models";
 import { deviceMovedTo, deviceNamedBy } from "../flow/operations";
@@ -11,6 +12,10 @@ import { outputOf } from "../flow/tensors";
 
 import {
   argumentOf,
+  calledName,
+  callsIn,
+  statementOf,
+  scopeOf,
   encloses,
   fileOf,
   guardsOf,
@@ -20,7 +25,7 @@ import {
   spanOf,
   textOf,
 } from "../flow/tree";
-import type { Call, Expression } from "../syntax/ast";
+import type { Call, Expression, Node } from "../syntax/ast";
 import { dottedName } from "../syntax/walk";
 import { growthCost } from "./costs";
 import type { Report, Rule, RuleContext } from "./rule";
@@ -76,6 +81,21 @@ function isOptional({ site }: Accumulation, driver: Loop | Scope): boolean {
   return !("file" in driver) && guardsOf(site).some(({ owner, test }) => encloses(driver, owner) && namesOption(test));
 }
 
+/** It is joined under its own name and then computed with, so the code that follows expects it on the GPU. */
+function isWorkedOnLater(project: Project, { holder }: Accumulation, driver: Loop | Scope): boolean {
+  if ("file" in driver) return false;
+  const isJoin = (it: Definition) =>
+    it.kind === "value" &&
+    it.site.start >= driver.end &&
+    it.value.kind === "Call" &&
+    project.isCallTo(it.value, /^(torch|paddle)\.(cat|concat|stack)$/);
+  const joins = scopeOf(holder).definitions.get(textOf(holder))?.filter(isJoin) ?? [];
+  const uses = joins.flatMap(usesOf).map((use) => statementOf(use));
+  const leavesGpu = (statement: Node) =>
+    callsIn(statement).some((call) => /^(cpu|numpy|tolist|save)$/.test(calledName(call) ?? ""));
+  return uses.some((it) => it.kind !== "Return") && !uses.some(leavesGpu);
+}
+
 function reportCollection({ project, estimate }: RuleContext, pile: Accumulation): Report[] {
   const { site, holder, value } = pile;
   if (pile.kind !== "collection" || !mayPileUp(pile)) return [];
@@ -95,15 +115,16 @@ function reportCollection({ project, estimate }: RuleContext, pile: Accumulation
     if ([...inputs.variables].some((it) => dottedName(it) === dottedName(holder))) return [];
   }
   if (destinationsOf(project, value).backwards.size > 0) return [];
+  const cost = growthCost(estimate, [value, ...output.forwards]);
   return [
     {
       at: site,
-      severity: isOptional(pile, driver) ? "hint" : "warning",
+      severity: !cost && (isOptional(pile, driver) || isWorkedOnLater(project, pile, driver)) ? "hint" : "warning",
       message:
         `\`${textOf(holder)}\` collects every batch's output on the GPU, so memory grows with the dataset, and joining the ` +
         "pieces needs as much again. `no_grad` and `detach()` do not move them; `.cpu()` does.",
       detail: { variant: "outputs-collected", value: spanOf(value) },
-      cost: growthCost(estimate, [value, ...output.forwards]),
+      cost,
     },
   ];
 }

@@ -29,6 +29,7 @@ import {
   type Guard,
   guardsOf,
   parentOf,
+  receiverOf,
   someNode,
   loopsOf,
   scopeOf,
@@ -96,6 +97,12 @@ function modelSharedBy(project: Project, call: Call): Expression | undefined {
   return shared && output?.hasHistory ? modelCalledBy(project, shared) : undefined;
 }
 
+/** The layers of a model are frozen with it, which shows where its methods are called. */
+function isFrozenByCallers(project: Project, scope: Scope): boolean {
+  const receivers = scope.owner ? project.callersOf(scope).calls.flatMap(({ call }) => receiverOf(call) ?? []) : [];
+  return receivers.length > 0 && receivers.every((it) => mayBeFrozen(project, it));
+}
+
 function isTest(node: Node): boolean {
   return (
     /(^|[\\/])(test_\w*|\w*_test)\.py$/.test(fileOf(node).path) &&
@@ -140,8 +147,11 @@ function matters(project: Project, call: Call, model: Expression): boolean {
       .some((loop) => activityOf(project, loop).once.has("backward"));
   if (loops.length === 0 && !isEvaluation && calls.length > 0 && calls.every(isInTrainingStep)) return false;
   // A model's own loops are over its layers or its decoding steps, so it is the callers that count.
-  if (scope.owner && isModuleClass(project, scope.owner) && !isEvaluation)
-    return calls.some((it) => isRepeated(project, it.call));
+  if (scope.owner && isModuleClass(project, scope.owner) && !isEvaluation) {
+    // Single layers in a sampler or a probe of one's own say little about size; a pass through the whole model does.
+    const isWholeModel = textOf(model) === scope.selfName;
+    return isWholeModel && calls.some((it) => isRepeated(project, it.call));
+  }
   const isLibraryFunction = scope.params.length > 0 && calls.length === 0;
   return isRepeated(project, call) || (isLibraryFunction && modeSwitchesOf(project, model, false).length > 0);
 }
@@ -186,7 +196,11 @@ export const missingNoGrad: Rule = {
         // One remedy covers all the forward passes of a loop, so the first stands for them.
         const region = loopsOf(call).find((it) => it.kind !== "Comprehension") ?? scope;
         if (reports.has(region) || gradModeAt(project, call) !== "on" || isDeliberate(project, call)) continue;
-        if (isNeverDifferentiated(project, call, model) && !mayBeFrozen(project, model))
+        if (
+          isNeverDifferentiated(project, call, model) &&
+          !mayBeFrozen(project, model) &&
+          !isFrozenByCallers(project, scope)
+        )
           reports.set(region, report(context, call, model));
       }
     }
