@@ -17,6 +17,10 @@ export interface Policy {
   blasWorkspaceBytes: number;
   /** The further workspace of each thread's first product with a fused bias. */
   blasLtWorkspaceBytes: number;
+  /** Backward nodes run in the order in which they become ready, leaves first, and not latest first. */
+  queuesBackward?: boolean;
+  /** The host device whose storages are measured, if the framework counts only its own and not NumPy's. */
+  ownHost?: Device;
 }
 
 export interface GpuTraits {

@@ -27,7 +27,8 @@ export class Storage extends Traced {
     readonly device: Device,
   ) {
     super();
-    const logged = bytes > 0 && device.kind === session.measured;
+    const isOwn = device.kind !== "host" || device === (session.policy.ownHost ?? device);
+    const logged = bytes > 0 && device.kind === session.measured && isOwn;
     this.allocation = logged ? session.log.allocate(bytes, device.index) : undefined;
     if (this.allocation && session.backwardPlace) this.allocation.place = session.backwardPlace;
   }

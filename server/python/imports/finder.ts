@@ -58,11 +58,19 @@ export function findTopLevel(name: string, userFolders: string[]): Found | undef
   return library && { model, library };
 }
 
-export function findSubmodule(parent: Found, name: string): Found | undefined {
+function installedFolders(packageName: string): string[] {
+  const inside = (folders: string[], part: string): string[] =>
+    locateIn(run.options.files, folders, part)?.folders ?? [];
+  return packageName.split(".").reduce(inside, run.state(packageRoots));
+}
+
+/** An overlay finds its installed counterpart even inside a package that is otherwise modelled in full. */
+export function findSubmodule(parent: Found, parentName: string, name: string): Found | undefined {
   const { files } = run.options;
   const user = locateIn(files, parent.user?.folders ?? [], name);
   if (user) return { user };
   const model = locateIn(modelFiles, parent.model?.folders ?? [], name);
-  const library = leavesRoom(model) ? locateIn(files, parent.library?.folders ?? [], name) : undefined;
+  if (!leavesRoom(model)) return { model };
+  const library = locateIn(files, parent.library?.folders ?? (model?.file ? installedFolders(parentName) : []), name);
   return model || library ? { model, library } : undefined;
 }

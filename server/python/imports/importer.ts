@@ -117,7 +117,9 @@ function loadSubmodule(parent: PyModule, child: string): Value | undefined {
   const known = modules.map.get(name);
   if (known !== undefined) return known;
   const record = records.get(parent);
-  const found = Object.hasOwn(run.options.natives, name) ? {} : record && findSubmodule(record.found, child);
+  const found = Object.hasOwn(run.options.natives, name)
+    ? {}
+    : record && findSubmodule(record.found, parent.name, child);
   if (!found) return undefined;
   const module = load(name, found, modules);
   // A lazy package finds its submodules when asked, after any function of the same name that it imports.

@@ -87,7 +87,7 @@ class Pass extends Traced {
       hold(grad, 1);
       this.deliver(node, this.roots[index].outputIndex, grad);
     });
-    while (this.ready.length > 0) this.evaluate(this.takeLatest());
+    while (this.ready.length > 0) this.evaluate(this.takeNext());
     return (this.options.inputs ?? []).map((input) => {
       const node = gradientTarget(input);
       return node && this.captured.get(node)?.[input.outputIndex];
@@ -128,8 +128,12 @@ class Pass extends Traced {
     return state.runs || state.wanted;
   }
 
-  private takeLatest(): Node {
+  private takeNext(): Node {
     const { ready } = this;
+    if (session.policy.queuesBackward) {
+      const leaf = ready.findLastIndex((node) => node.leaf);
+      return ready.splice(Math.max(0, leaf), 1)[0];
+    }
     let latest = 0;
     for (let index = 1; index < ready.length; index++)
       if (ready[index].sequence > ready[latest].sequence) latest = index;

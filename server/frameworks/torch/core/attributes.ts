@@ -29,7 +29,7 @@ import { detach, to, type Conversion } from "../../../tensor/ops/copy";
 import { permute, select, transpose, viewAsReal } from "../../../tensor/ops/views";
 import { asShape, asTensor, guarded, isMissing, itemOf, operator, TensorValue, toNestedList } from "../../bridge";
 import { toValue, unwrap, type Operator, type Result } from "../../bridge";
-import { nodeValue } from "./autograd";
+import { nodeValue } from "../../bridge/autograd";
 import { legacyTensor } from "./creation";
 import { torchOperators } from "./dialect";
 import {

@@ -5,7 +5,7 @@ import { addMethods, defineArrayProtocols, operators, wrap } from "../../bridge"
 import { kernelFunctions, kernelMethods } from "../kernels";
 import { torchPolicy } from "../policy";
 import { attributeMethods, queryOperators } from "./attributes";
-import { autogradFunctions } from "./autograd";
+import { autogradFunctions } from "../../bridge/autograd";
 import { factoryFunctions, factoryMethods, legacyTensor } from "./creation";
 import { modeFunctions } from "./modes";
 import { numericFunctions, numericOperators } from "./numeric";

@@ -3,11 +3,11 @@
 from typing import Any
 
 import _vramlens
+from _lazy_names import lazy_names
 
 from torch import _C
 from torch._C import *  # noqa: F403
 from torch._C import _weight_norm as _weight_norm
-from torch._lazy_names import lazy_names
 from torch._tensor import Tensor as Tensor
 
 pi = 3.141592653589793

@@ -3,9 +3,9 @@
 from typing import Any
 
 import _vramlens
+from _lazy_names import lazy_names
 
 from torch import _C, Tensor
-from torch._lazy_names import lazy_names
 
 __getattr__ = lazy_names(
     "torch.autograd",

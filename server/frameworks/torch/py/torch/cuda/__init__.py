@@ -3,10 +3,10 @@
 from typing import Any
 
 import _vramlens
+from _lazy_names import lazy_names
 
 import torch
 from torch import _runtime
-from torch._lazy_names import lazy_names
 
 
 class OutOfMemoryError(RuntimeError):

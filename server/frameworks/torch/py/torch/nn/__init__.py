@@ -2,8 +2,9 @@
 
 from typing import Any
 
+from _lazy_names import lazy_names
+
 import torch
-from torch._lazy_names import lazy_names
 from torch.nn.modules import LAYERS_BY_MODULE
 from torch.nn.parameter import Buffer, Parameter, UninitializedBuffer, UninitializedParameter
 

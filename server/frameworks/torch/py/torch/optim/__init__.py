@@ -1,6 +1,6 @@
 """Optimizers, each imported when it is first used."""
 
-from torch._lazy_names import lazy_names
+from _lazy_names import lazy_names
 
 _OPTIMIZERS_BY_MODULE = {
     "adamw": "AdamW",

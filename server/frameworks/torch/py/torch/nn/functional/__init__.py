@@ -1,7 +1,8 @@
 """torch.nn.functional. Single kernels are native; composite functions load when they are first used."""
 
+from _lazy_names import lazy_names
+
 from torch._kernels import *
-from torch._lazy_names import lazy_names
 
 __getattr__ = lazy_names(
     __name__,

@@ -1,6 +1,6 @@
 """Which module defines each layer."""
 
-from torch._lazy_names import lazy_names
+from _lazy_names import lazy_names
 
 LAYERS_BY_MODULE = {
     "module": "Module",

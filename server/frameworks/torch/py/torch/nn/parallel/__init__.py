@@ -1,5 +1,5 @@
 """Wrappers that spread a model over several GPUs."""
 
-from torch._lazy_names import lazy_names
+from _lazy_names import lazy_names
 
 __getattr__ = lazy_names(__name__, {"data_parallel": "DataParallel"})

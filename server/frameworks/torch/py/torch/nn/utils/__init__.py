@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from torch._lazy_names import lazy_names
+from _lazy_names import lazy_names
 
 
 def skip_init(module_cls: Any, *args: Any, **kwargs: Any) -> Any:

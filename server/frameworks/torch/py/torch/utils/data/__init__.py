@@ -1,6 +1,7 @@
 """Datasets, samplers and the data loader."""
 
-from torch._lazy_names import lazy_names
+from _lazy_names import lazy_names
+
 from torch.utils.data._utils.collate import default_collate, default_convert
 from torch.utils.data.dataloader import DataLoader, get_worker_info
 from torch.utils.data.dataset import (

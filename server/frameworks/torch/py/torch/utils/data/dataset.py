@@ -1,10 +1,10 @@
 """Datasets, and ways to join and split them."""
 
-import math
 from collections.abc import Iterator
 from typing import Any
 
 import _vramlens
+from _sampling import plain_index, split_counts
 
 import torch
 
@@ -83,13 +83,6 @@ class ChainDataset(IterableDataset):
         return sum([len(dataset) for dataset in self.datasets])
 
 
-def plain_index(index: Any) -> Any:
-    """Which sample a random index picks is unknown, so the first stands for it."""
-    if not _vramlens.is_unknown(index) and hasattr(index, "shape") and len(index.shape) == 0:
-        index = index.item()
-    return 0 if _vramlens.is_unknown(index) else index
-
-
 class Subset(Dataset):
     def __init__(self, dataset: Any, indices: Any) -> None:
         self.dataset, self.indices = dataset, indices
@@ -103,16 +96,6 @@ class Subset(Dataset):
         return len(self.indices)
 
 
-def _split_counts(total: int, lengths: list[Any]) -> list[Any]:
-    if not any([isinstance(length, float) for length in lengths if not _vramlens.is_unknown(length)]):
-        return lengths
-    counts = [math.floor(total * share) for share in lengths]
-    if not _vramlens.is_unknown(total):
-        for extra in range(total - sum(counts)):
-            counts[extra % len(counts)] += 1
-    return counts
-
-
 def random_split(dataset: Any, lengths: Any, generator: Any = None) -> list[Subset]:
-    counts = _split_counts(len(dataset), list(lengths))
+    counts = split_counts(len(dataset), list(lengths))
     return [Subset(dataset, count if _vramlens.is_unknown(count) else range(count)) for count in counts]

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import _vramlens
+from _sampling import count_batches, length_of
 
 
 class Sampler:
@@ -73,16 +74,6 @@ class WeightedRandomSampler(CountingSampler):
 
     def index_at(self, position: int) -> Any:
         return position % len(self.weights)
-
-
-def count_batches(samples: Any, batch_size: int, drop_last: bool) -> Any:
-    return samples // batch_size if drop_last else (samples + batch_size - 1) // batch_size
-
-
-def length_of(source: Any) -> Any:
-    if _vramlens.is_unknown(source) or hasattr(source, "__len__"):
-        return len(source)
-    return _vramlens.unknown(f"{type(source).__name__} has no length")
 
 
 class BatchSampler(Sampler):

@@ -1,24 +1,16 @@
-// The backward pass, hooks, custom functions and checkpointing, for torch.autograd's Python to call.
-import { touch, type Visit } from "../../../memory/lifetimes";
-import {
-  attempt,
-  builtinClass,
-  call,
-  callMethod,
-  defineMethods,
-  defineProperty,
-  expect,
-  findAttr,
-} from "../../../python";
-import { isTruthy, Native, PyObject, PySequence, PyTuple, raise, setAttr, toArray, type Value } from "../../../python";
-import { attach, markActivation, Node, noGrad, Packed, requiresGrad, SavedTensorHooks, session } from "../../../tensor";
-import { TensorHook, type MaybeTensor, type Tensor } from "../../../tensor";
-import { Checkpoint, withSavedTensorHooks } from "../../../tensor/autograd/checkpoint";
-import { backward, gradients, type BackwardOptions } from "../../../tensor/autograd/engine";
-import { clone, zerosLike } from "../../../tensor/ops/copy";
-import { aliasView } from "../../../tensor/ops/views";
-import { asTensor, asTensors, isMissing, operators, optionalFlag, optionalTensor, tensorsIn } from "../../bridge";
-import { toValue, unwrap, wrap } from "../../bridge";
+// The backward pass, hooks, custom functions and checkpointing, for a framework's Python to call.
+import { touch, type Visit } from "../../memory/lifetimes";
+import { attempt, builtinClass, call, callMethod, defineMethods, defineProperty, expect, findAttr } from "../../python";
+import { isTruthy, Native, PyObject, PySequence, PyTuple, raise, setAttr, toArray, type Value } from "../../python";
+import { attach, markActivation, Node, noGrad, Packed, requiresGrad, SavedTensorHooks, session } from "../../tensor";
+import { TensorHook, type MaybeTensor, type Tensor } from "../../tensor";
+import { Checkpoint, withSavedTensorHooks } from "../../tensor/autograd/checkpoint";
+import { backward, gradients, type BackwardOptions } from "../../tensor/autograd/engine";
+import { clone, zerosLike } from "../../tensor/ops/copy";
+import { aliasView } from "../../tensor/ops/views";
+import { asTensor, asTensors, isMissing, optionalFlag, optionalTensor } from "./arguments";
+import { operators } from "./operators";
+import { tensorsIn, toValue, unwrap, wrap } from "./value";
 
 const nodeClass = builtinClass("Node");
 
