@@ -7,6 +7,7 @@ import { fix, offersAt, offersFor, safeChange } from "../../server/analysis/fix"
 import { applyEdits } from "../../server/fixes/edits";
 import type { Change } from "../../server/fixes/types";
 import { diskFiles, withOverlay } from "../../server/workspace/files";
+import { notebookOf } from "../../server/workspace/notebook";
 import { temporaryProject } from "../support/project";
 import { FIXTURES, lineOf, requestIn, requestOf, stack } from "./scripts";
 
@@ -59,6 +60,12 @@ test("an edit that is not safe is disabled with the reason", () => {
     disabled: "state is carried from one batch to the next",
     files: [],
   });
+});
+
+test("a notebook's shell command is never moved, since only its mask would be", () => {
+  const notebook = notebookOf([stack("torch").replace("    loss.backward()", "    !nvidia-smi\n    loss.backward()")]);
+  const { refused } = fix(requestIn(temporaryProject({ "a.ipynb": notebook }), "a.ipynb"), diskFiles, ["accumulate"]);
+  expect(refused?.reason).toContain("a magic or shell command would have to move");
 });
 
 test("an installed package is never edited", () => {

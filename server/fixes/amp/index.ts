@@ -1,5 +1,5 @@
 // The `amp` fix: mixed precision through a switch, a trainer's argument, or autocast around the forward pass.
-import { argumentOf, lineOf } from "../../flow/tree";
+import { argumentOf, lineOf, textOf } from "../../flow/tree";
 import type { Call } from "../../syntax/ast";
 import type { Draft } from "../draft";
 import type { Patch } from "../editing/patch";
@@ -109,6 +109,11 @@ export const amp: Optimisation = {
     const { hasBfloat16 } = draft.subject;
     const configured = TRAINERS.flatMap((pattern) => draft.callsTo(pattern));
     const uses = [...draft.callsTo(AUTOCAST), ...configured];
+    const isAlwaysBfloat16 = (call: Call): boolean =>
+      call.args.some(({ value }) => /^[\w.'"]*bfloat16['"]?$/.test(textOf(value)));
+    if (!hasBfloat16 && uses.length > 0 && uses.every(isAlwaysBfloat16)) {
+      throw new Refusal(`line ${lineOf(uses[0])} asks for bfloat16, which the chosen GPU does not have`);
+    }
     const names = hasBfloat16
       ? /(^|_)(amp|autocast|precision|bf16|bfloat16|fp16)($|_)|^dtype$/
       : /(^|_)(amp|autocast|precision|fp16)($|_)|^dtype$/;

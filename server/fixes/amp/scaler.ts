@@ -27,8 +27,21 @@ function newScaler(draft: Draft, patch: Patch, place: Node, { framework }: Train
   return `${patch.spell("torch.amp.GradScaler", place)}(${patch.at(place).quote("cuda")})`;
 }
 
+/** The statement of the steps' own scope before which something runs once for all of them. */
+function placeInScope(steps: readonly TrainingStep[]): Statement | undefined {
+  const [{ statement, anchor, forward }] = steps;
+  const around = statementsAround(statement);
+  const loop = around.findLast(isLoop);
+  if (loop && steps.every((step) => contains(loop, step.statement))) return loop;
+  // A function with no loop is itself what repeats.
+  if (!loop && scopeOf(statement).node) return undefined;
+  const outermost = around[around.length - 1];
+  return outermost === anchor ? (forward[0] ?? outermost) : outermost;
+}
+
 /** The scale is learned over many steps, so the scaler must live as long as the optimizer. Returns its spelling. */
-function declare(draft: Draft, patch: Patch, step: TrainingStep, update: Call): string {
+function declare(draft: Draft, patch: Patch, steps: readonly TrainingStep[], update: Call): string {
+  const [step] = steps;
   const editor = patch.at(step.statement);
   const scope = scopeOf(step.backward);
   const optimizer = dottedName(optimizerOf(update)) ?? "";
@@ -41,16 +54,10 @@ function declare(draft: Draft, patch: Patch, step: TrainingStep, update: Call): 
   }
   const name = editor.freshName("scaler");
   const isLocal = !scope.node || scope.definitions.get(optimizer)?.every(({ kind }) => kind === "value");
-  const outermost = statementsAround(step.statement).at(-1) ?? step.statement;
-  const isOwnLoop =
-    isLocal && (!scope.node || findAll([outermost], "For").length + findAll([outermost], "While").length > 0);
-  const place = isOwnLoop
-    ? outermost === step.anchor
-      ? (step.forward[0] ?? outermost)
-      : outermost
-    : (pathToTop(step.statement).at(-1) as Statement);
+  const local = isLocal ? placeInScope(steps) : undefined;
+  const place = local ?? (pathToTop(step.statement).at(-1) as Statement);
   const line = `${name} = ${newScaler(draft, patch, place, step)}`;
-  editor.insertAbove(place, isOwnLoop ? [line] : [line, "", ""]);
+  editor.insertAbove(place, local ? [line] : [line, "", ""]);
   return name;
 }
 
@@ -121,7 +128,7 @@ export function addScaler(
   if (updates.some((call) => /scaler/i.test(textOf(optimizerOf(call)))))
     throw new Refusal(`line ${lineOf(updates[0])} already uses a scaler of its own`);
 
-  const scaler = declare(draft, patch, first, updates[0]);
+  const scaler = declare(draft, patch, steps, updates[0]);
   for (const step of steps) {
     const span = editor.withParentheses(step.loss);
     const hasParentheses = span.start < step.loss.start && !losses?.has(step);

@@ -21,8 +21,9 @@ const CHECKPOINT =
   /^(torch|paddle|timm|fairscale|deepspeed)\..*\b(checkpoint(_sequential|_seq|_wrapper)?|recompute(_sequential)?|apply_activation_checkpointing)$/;
 const LIBRARY_SWITCH =
   /^(gradient_checkpointing_enable|enable_gradient_checkpointing|set_grad_checkpointing|prepare_model_for_kbit_training)$/;
+/** Lightning's `enable_checkpointing` is about saving weights. */
 const SWITCH_NAME =
-  /recompute|(grad(ient)?|activations?|act|use|with)_(checkpoint\w*|ckpt|cp)$|checkpointing|checkpoint_activations|memory_efficient$/;
+  /recompute|(grad(ient)?|activations?|act|use|with)_(checkpoint\w*|ckpt|cp)$|(?<!^enable_)checkpointing|checkpoint_activations|memory_efficient$/;
 
 /** Whether the call checkpoints, or turns checkpointing on, at least under some condition. */
 export function usesCheckpointing(project: Project, call: Call): boolean {

@@ -2,6 +2,7 @@
 import { contains, lineOf, parentOf, siblingsOf, textOf } from "../../flow/tree";
 import type { Argument, Call, Expression, FunctionDef, Span, Statement } from "../../syntax/ast";
 import { walk } from "../../syntax/walk";
+import { isNotebook } from "../../workspace/notebook";
 import type { Source } from "../../workspace/sources";
 import type { FileEdit, TextEdit } from "../types";
 import { Refusal } from "./refusal";
@@ -18,12 +19,15 @@ enum Order {
   LinesAfter,
 }
 
+/** What IPython's own syntax looks like in the text that is analysed. */
+const MASKED_MAGIC = /^\s*0[#;]|=\s*_#/m;
 const TIGHTLY_BOUND = new Set<Expression["kind"]>(["Name", "Attribute", "Subscript", "Call"]);
 
 /** New lines are given without indentation of their own; each leading tab in them stands for one level. */
 export class Editor {
   private readonly edits: (TextEdit & { order: Order })[] = [];
   private readonly lineEnd: string;
+  private readonly extendedCalls = new Set<Call>();
   private readonly namesTaken = new Set<string>();
 
   constructor(readonly source: Source) {
@@ -114,19 +118,21 @@ export class Editor {
 
   appendArgument(call: Call, text: string): void {
     const last = call.args.at(-1);
-    if (!last) {
-      const isFirst = !this.edits.some(({ start }) => start === call.end - 1);
-      return this.insert(call.end - 1, isFirst ? text : `, ${text}`);
-    }
+    const isFirstAdded = !this.extendedCalls.has(call);
+    this.extendedCalls.add(call);
+    if (!last) return this.insert(call.end - 1, isFirstAdded ? text : `, ${text}`);
     if (last.end === call.end) {
       // A lone generator shares its parentheses with the call.
       this.insert(last.start, "(");
       return this.insert(call.end, `, ${text})`);
     }
-    const tail = this.source.text.slice(last.end, call.end);
-    const restOfLine = /^[ \t]*,[ \t]*(?:#[^\r\n]*)?(?=[\r\n])/.exec(tail);
-    if (restOfLine && this.startsLine(last) && this.isOnePerLine(call)) {
-      return this.insert(last.end + restOfLine[0].length, `${this.lineEnd}${this.indentOf(last)}${text},`);
+    // Where the closing parenthesis has a line to itself, so does the new argument.
+    const restOfLine = /^[ \t]*(,?)[ \t]*(?:#[^\r\n]*)?(?=[\r\n]\s*\)$)/.exec(
+      this.source.text.slice(last.end, call.end),
+    );
+    if (restOfLine && this.startsLine(call.args[0])) {
+      if (restOfLine[1] === "" && isFirstAdded) this.insert(last.end, ",");
+      return this.insert(last.end + restOfLine[0].length, `${this.lineEnd}${this.indentOf(call.args[0])}${text},`);
     }
     this.insert(last.end, `, ${text}`);
   }
@@ -165,6 +171,9 @@ export class Editor {
     this.assertEndsLine(statement);
     const span = { start: this.lineStartOf(statement), end: lines.startOf(this.lastLineOf(statement) + 1) };
     const moved = text.slice(span.start, span.end).replace(/\r?\n?$/, "");
+    if (isNotebook(this.source.path) && MASKED_MAGIC.test(moved)) {
+      throw new Refusal("a magic or shell command would have to move; put it above the forward pass");
+    }
     const offset = side === "before" ? this.lineStartOf(sibling) : this.lineEndOf(sibling);
     this.replace(span, "");
     if (side === "before")
@@ -312,10 +321,6 @@ export class Editor {
   private startsLine({ start }: Span): boolean {
     const { lines, text } = this.source;
     return text.slice(lines.startOf(lines.lineAt(start)), start).trim() === "";
-  }
-
-  private isOnePerLine({ args }: Call): boolean {
-    return args.every((argument) => this.startsLine(argument));
   }
 
   private lineStartOf(statement: Statement): number {
