@@ -17,7 +17,7 @@ import type { Draft } from "../draft";
 import type { Patch } from "../editing/patch";
 import { bodiesOf, findAll, isLoop, namesWritten, pathToTop, statementsAround } from "../editing/queries";
 import { Refusal } from "../editing/refusal";
-import { isOptimizerStep, type TrainingStep } from "../training-step";
+import { clearsGradients, isOptimizerStep, type TrainingStep } from "../training-step";
 
 const optimizerOf = (update: Call): Expression => receiverOf(update) ?? update;
 
@@ -138,6 +138,9 @@ export function addScaler(
   for (const update of updates) {
     unscaleBeforeReaders(patch, scaler, steps, update);
     editor.replace(update, `${scaler}.step(${textOf(optimizerOf(update))})`);
+  }
+  if (!draft.calls.some(clearsGradients) && !/\.grad\b/.test(editor.source.text)) {
+    throw new Refusal(`${needs}, which needs gradients to be cleared after each step`);
   }
   const body = siblingsOf(statementsAround(first.statement).at(-1) as Statement);
   for (const point of updatePoints(body, updates)) editor.insertAfter(point, [`${scaler}.update()`]);
