@@ -1,11 +1,13 @@
 // Installs what the tests need, then runs them. --quick keeps to the tests that need only Node.
-import { ensureNodePackages, ensurePython, run } from "./tools.mjs";
+import { ensureChromium, ensureCodeServer, ensureNodePackages, ensurePython, run } from "./tools.mjs";
 
 ensureNodePackages();
 if (process.argv.includes("--quick")) {
   run("npx", ["vitest", "run", "--project", "quick"]);
 } else {
   ensurePython();
+  ensureCodeServer();
+  ensureChromium();
   run("node", ["scripts/build.mjs"]);
   run("npx", ["vitest", "run"]);
 }

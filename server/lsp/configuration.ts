@@ -85,6 +85,7 @@ function planRun(files: Files, script: string, folder: string, settings: Setting
     run: {
       script,
       args: request.args,
+      env: request.env,
       origin,
       profile: profile ?? null,
       launch: { env: launch?.env, cwd: launch?.cwd },

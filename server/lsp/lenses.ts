@@ -1,7 +1,7 @@
 // The figures above model classes and training loops.
 import type { CodeLens, Command } from "vscode-languageserver";
 import { headline } from "../analysis/summary";
-import type { Estimate, ModelFact } from "../analysis/types";
+import type { Estimate, ModelFact, Remedy } from "../analysis/types";
 import { formatBytes, formatCount } from "../format";
 import type { ClientCommands } from "./protocol";
 import type { Coverage } from "./results";
@@ -26,19 +26,22 @@ function modelText(model: ModelFact, estimate: Estimate): string {
   return parts.join(" · ");
 }
 
+/** The lens for a remedy that the figure hinges on. Others are only listed. */
+function promptFor(remedy: Remedy | undefined, { isModelOnly }: Estimate): string | undefined {
+  if (remedy?.kind === "argument") return `Set ${remedy.name}…`;
+  if (remedy?.kind === "downloadConfig") return `Download config.json of ${remedy.model}`;
+  if (remedy?.kind === "install") return `Choose a Python with ${remedy.module}…`;
+  return isModelOnly && remedy?.text.includes("shape=") ? "Give the input shape…" : undefined;
+}
+
 /** What the user can do about the estimate. */
 function actionsOn(estimate: Estimate, path: string): Command[] {
   const { assumptions, fits, isModelOnly } = estimate;
   const actions = fits === false && !isModelOnly ? [clientCommand("Make it fit", "vramlens.makeItFit", path)] : [];
-  const asked = assumptions.findIndex(({ remedy }) => remedy?.kind === "argument");
-  const remedy = assumptions[asked]?.remedy;
-  if (remedy?.kind === "argument") {
-    actions.push(clientCommand(`Set ${remedy.name}…`, "vramlens.settleAssumption", path, asked));
-  }
-  const shape = assumptions.findIndex(({ remedy }) => remedy?.kind === "comment" && remedy.text.includes("shape="));
-  if (isModelOnly && shape >= 0) {
-    actions.push(clientCommand("Give the input shape…", "vramlens.settleAssumption", path, shape));
-  } else if (assumptions.length > (asked >= 0 ? 1 : 0)) {
+  const prompts = assumptions.map(({ remedy }) => promptFor(remedy, estimate));
+  const prompt = prompts.find((each) => each !== undefined);
+  if (prompt) actions.push(clientCommand(prompt, "vramlens.settleAssumption", path, prompts.indexOf(prompt)));
+  if (assumptions.length > 0 && !(prompt && (isModelOnly || assumptions.length === 1))) {
     const title = assumptions.length === 1 ? "1 assumption" : `${assumptions.length} assumptions`;
     actions.push(clientCommand(title, "vramlens.showAssumptions", path));
   }

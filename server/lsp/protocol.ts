@@ -27,6 +27,7 @@ export interface InitializationOptions {
 export interface Run {
   script: string;
   args: string[];
+  env: Record<string, string>;
   /** Where the arguments come from, in words; null for the plain settings. */
   origin: string | null;
   profile: string | null;

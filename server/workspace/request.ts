@@ -3,6 +3,21 @@ import { type EstimateRequest, InputError } from "../analysis/types";
 import { DEFAULT_GPU } from "../memory/gpus";
 import type { Settings } from "./settings";
 
+/** Where the Hugging Face cache is. */
+export const CACHE_VARIABLE = /^(HF_HOME|HF_HUB_CACHE|HUGGINGFACE_HUB_CACHE|XDG_CACHE_HOME)$/;
+const ALLOCATOR_VARIABLE = /^(PYTORCH_\w*ALLOC_CONF$|FLAGS_)/;
+
+/** The rest of our environment is kept from the script, so that no secret can reach a report. */
+function inheritedEnv(): Record<string, string> {
+  const isInherited = (name: string): boolean =>
+    name === "PYTHONPATH" || CACHE_VARIABLE.test(name) || ALLOCATOR_VARIABLE.test(name);
+  return Object.fromEntries(
+    Object.keys(process.env)
+      .filter(isInherited)
+      .map((name) => [name, process.env[name] ?? ""]),
+  );
+}
+
 /** The profile asked for, else the first one written for `file`. */
 export function profileNameFor({ profiles }: Settings, file: string, asked?: string): string | undefined {
   const names = Object.keys(profiles);
@@ -20,7 +35,7 @@ export function requestFor(settings: Settings, file: string, run: { cwd: string;
     file,
     cwd: profile.cwd ?? run.cwd,
     args: profile.args ?? settings.args,
-    env: { ...settings.env, ...profile.env },
+    env: { ...inheritedEnv(), ...settings.env, ...profile.env },
     gpu: settings.gpu ?? DEFAULT_GPU.id,
     gpuCount: settings.gpus,
     device: "gpu",

@@ -3,6 +3,7 @@ import * as vscode from "vscode";
 import { remedyTitle } from "../../server/analysis/summary";
 import type { Assumption } from "../../server/analysis/types";
 import { type FileStatus, locateRequest } from "../../server/lsp/protocol";
+import { CACHE_VARIABLE } from "../../server/workspace/request";
 import type { AnalysisClient } from "./client";
 import { downloadConfig } from "./hub-download";
 import { placeLabel } from "./messages";
@@ -32,7 +33,7 @@ export class Assumptions {
     if (remedy?.kind === "argument" && status.run)
       return askForArguments(this.settings, status.run, { missing: remedy.name });
     if (remedy?.kind === "install") return this.choosePython();
-    if (remedy?.kind === "downloadConfig") return this.download(remedy.model);
+    if (remedy?.kind === "downloadConfig") return this.download(remedy.model, status.run?.env ?? {});
 
     const connection = await this.client.connect();
     const location = await connection.sendRequest(locateRequest, { path: status.path, place: assumption });
@@ -50,7 +51,10 @@ export class Assumptions {
     }
   }
 
-  private async download(model: string): Promise<void> {
+  private async download(model: string, scriptEnv: Record<string, string>): Promise<void> {
+    // A trusted workspace may move the cache. It may never choose the server, which is sent the user's token.
+    const moved = Object.entries(scriptEnv).filter(([name]) => vscode.workspace.isTrusted && CACHE_VARIABLE.test(name));
+    const env = { ...process.env, ...Object.fromEntries(moved) };
     const options = {
       location: vscode.ProgressLocation.Notification,
       title: "Downloading config.json",
@@ -59,7 +63,7 @@ export class Assumptions {
     await vscode.window.withProgress(options, async (_progress, token) => {
       const controller = new AbortController();
       token.onCancellationRequested(() => controller.abort());
-      await downloadConfig(model, process.env, controller.signal).catch((error: unknown) => {
+      await downloadConfig(model, env, controller.signal).catch((error: unknown) => {
         if (!token.isCancellationRequested) throw error;
       });
     });

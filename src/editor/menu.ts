@@ -30,7 +30,8 @@ export async function showMenu(status: FileStatus | undefined): Promise<void> {
     items.push(item("question", "Show assumptions", "showAssumptions", String(estimate.assumptions.length)));
   }
   if (hasFigures) {
-    items.push(item("wand", estimate.fits ? "Find the largest batch size" : "Make it fit", "makeItFit"));
+    if (estimate.fits !== null)
+      items.push(item("wand", estimate.fits ? "Find the largest batch size" : "Make it fit", "makeItFit"));
     items.push({ ...item("graph", "Show the memory panel", "showPanel"), argument: undefined });
   }
   if (run?.script.endsWith(".py") && vscode.workspace.isTrusted) {

@@ -1,30 +1,16 @@
-import { once } from "node:events";
 import { readdirSync, readFileSync } from "node:fs";
-import { createServer } from "node:http";
 import { join } from "node:path";
-import { afterAll, expect, test } from "vitest";
+import { expect, test } from "vitest";
 import { downloadConfig } from "../../src/editor/hub-download";
 import { temporaryProject } from "../support/project";
 import { runPython } from "../support/python";
+import { startHub } from "./hub";
 
-const [NEW, OLD] = ["a".repeat(40), "b".repeat(40)];
+const OLD = "b".repeat(40);
 const CONFIG = '{"model_type": "bert"}';
 
-// Like the hub, it names the commit and redirects to the content.
-const hub = createServer(({ url, headers }, response) => {
-  const [, model, revision] = /^\/(.+)\/resolve\/(\w+)\/config.json$/.exec(url) ?? [];
-  if (url === "/content") response.end(CONFIG);
-  else if (model === "org/missing") response.writeHead(404).end();
-  else if (model === "org/gated" && headers.authorization !== "Bearer secret") response.writeHead(401).end();
-  else response.writeHead(307, { "x-repo-commit": revision === "main" ? NEW : revision, location: "/content" }).end();
-}).listen(0, "127.0.0.1");
-await once(hub, "listening");
-afterAll(() => void hub.close());
-
-const environment = (files = {}) => ({
-  HF_ENDPOINT: `http://127.0.0.1:${hub.address().port}`,
-  HF_HOME: temporaryProject(files),
-});
+const hub = await startHub(CONFIG);
+const environment = (files = {}) => ({ HF_ENDPOINT: hub.endpoint, HF_HOME: temporaryProject(files) });
 
 test("huggingface_hub finds the downloaded file in its cache", async () => {
   const env = environment({ token: "secret\n" });

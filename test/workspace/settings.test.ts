@@ -1,4 +1,4 @@
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { diskFiles, withOverlay } from "../../server/workspace/files";
 import { findLaunchEntry } from "../../server/workspace/launch";
 import { usesFramework } from "../../server/workspace/relevance";
@@ -50,6 +50,13 @@ describe("settings", () => {
     expect(request("/p/src/train.py", "large").args).toEqual(["--batch", "64"]);
     expect(request("/p/other.py").args).toEqual([]);
     expect(() => request("/p/other.py", "constructor")).toThrow('unknown profile "constructor"; try small, large');
+  });
+
+  test("a script inherits the cache's and the allocator's variables, and no others", () => {
+    onTestFinished(() => vi.unstubAllEnvs());
+    for (const name of ["HF_HOME", "PYTORCH_ALLOC_CONF", "HF_TOKEN"]) vi.stubEnv(name, "set");
+    const { env } = requestFor(load(toml), "/p/other.py", { cwd: "/p" });
+    expect([env.HF_HOME, env.PYTORCH_ALLOC_CONF, env.HF_TOKEN]).toEqual(["set", "set", undefined]);
   });
 
   test.each([
