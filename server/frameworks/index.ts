@@ -2,6 +2,12 @@
 import type { NativeModules } from "../python";
 import { DATA_NATIVES } from "./data";
 import { NUMPY_NATIVES } from "./numpy";
+import { PADDLE_NATIVES } from "./paddle";
 import { TORCH_NATIVES } from "./torch";
 
-export const FRAMEWORK_NATIVES: NativeModules = { ...TORCH_NATIVES, ...NUMPY_NATIVES, ...DATA_NATIVES };
+export const FRAMEWORK_NATIVES: NativeModules = {
+  ...TORCH_NATIVES,
+  ...PADDLE_NATIVES,
+  ...NUMPY_NATIVES,
+  ...DATA_NATIVES,
+};

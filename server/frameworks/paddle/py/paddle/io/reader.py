@@ -1,0 +1,111 @@
+"""The data loader. It fetches a sample or two of each batch and takes the others to be like them."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import _vramlens
+from _sampling import length_of, plain_index
+
+from paddle import _C, _runtime
+from paddle.io.dataset import IterableDataset
+from paddle.io.sampler import BatchSampler
+
+
+def get_worker_info() -> None:
+    return None
+
+
+def _map_fields(sample: Any, convert: Callable[[Any], Any]) -> Any:
+    if not _vramlens.is_unknown(sample) and isinstance(sample, dict):
+        return {name: _map_fields(field, convert) for name, field in sample.items()}
+    if not _vramlens.is_unknown(sample) and isinstance(sample, (list, tuple)):
+        return [_map_fields(field, convert) for field in sample]
+    return convert(sample)
+
+
+class DataLoader:
+    def __init__(
+        self,
+        dataset: Any,
+        feed_list: Any = None,
+        places: Any = None,
+        return_list: bool = True,
+        batch_sampler: Any = None,
+        batch_size: int | None = 1,
+        shuffle: bool = False,
+        drop_last: bool = False,
+        collate_fn: Any = None,
+        num_workers: int = 0,
+        use_buffer_reader: bool = True,
+        reader_buffer_size: int = 2,
+        prefetch_factor: int = 2,
+        *args: Any,
+        **options: Any,
+    ) -> None:
+        if batch_sampler is None and batch_size is not None:
+            batch_sampler = BatchSampler(dataset, None, shuffle, batch_size, drop_last)
+        self.dataset, self.batch_sampler, self.collate_fn = dataset, batch_sampler, collate_fn
+        self.batch_size, self.num_workers, self.drop_last = batch_size, num_workers, drop_last
+        # The reader's buffer, the queue, and the batch that is waiting to enter it.
+        self._batches_ahead = (reader_buffer_size if use_buffer_reader else 0) + prefetch_factor + 1
+        # On a GPU machine batches wait in pinned memory, and each operator copies what it reads.
+        self._place = "gpu_pinned" if _C.get_device().startswith("gpu") else "cpu"
+
+    def __len__(self) -> int:
+        return length_of(self.dataset if self.batch_sampler is None else self.batch_sampler)
+
+    def __iter__(self) -> Iterator[Any]:
+        indices, count = self._indexer(), DataLoader.__len__(self)
+        ahead: list[Any] = []
+
+        def produce(number: int) -> Any:
+            batch = self._batch(indices(number))
+            if self._place == "cpu" and not ahead:
+                waiting = self._batches_ahead if _vramlens.is_unknown(count) else min(self._batches_ahead, count - 1)
+                ahead.append([self._batch(indices(number)) for _ in range(waiting)])
+            return batch
+
+        return _vramlens.indexed(produce, count)
+
+    def __call__(self) -> Iterator[Any]:
+        return iter(self)
+
+    def _indexer(self) -> Callable[[int], Any]:
+        sampler = self.batch_sampler
+        if sampler is None:
+            return lambda number: [number]
+        if _vramlens.is_unknown(sampler):
+            return lambda number: range(_vramlens.settle(sampler, 1))
+        if getattr(type(sampler), "__iter__", None) is BatchSampler.__iter__:
+            return sampler._indices
+        first = next(iter(sampler))
+        size = _vramlens.settle(len(first), 1)
+        _vramlens.assume(f"Every batch of this batch sampler is taken to be like its first, of {size} samples")
+        return lambda number: [first[0]] * size
+
+    def _sample(self, index: Any) -> Any:
+        is_stream = not _vramlens.is_unknown(self.dataset) and isinstance(self.dataset, IterableDataset)
+        return next(iter(self.dataset)) if is_stream else self.dataset[plain_index(index)]
+
+    def _batch(self, indices: Any) -> Any:
+        first, size = self._sample(indices[0]), len(indices)
+        if self.collate_fn is not None:
+            # A custom function may pad samples of different lengths, so it is shown both ends of the batch.
+            samples = first if self.batch_sampler is None else [first] * (size - 1) + [self._sample(indices[-1])]
+            return _map_fields(self.collate_fn(samples), self._as_tensor)
+        if self.batch_sampler is None:
+            return _map_fields(first, self._as_tensor)
+        return _map_fields(first, lambda field: self._stacked(field, size))
+
+    def _as_tensor(self, field: Any) -> Any:
+        is_array = not _vramlens.is_unknown(field) and hasattr(field, "dtype")
+        return _C.to_tensor(field, place=self._place) if is_array else field
+
+    def _stacked(self, field: Any, size: int) -> Any:
+        if _vramlens.is_unknown(field):
+            return _runtime.unknown_batch(field, size)
+        if field is None or isinstance(field, str):
+            return [field] * size
+        numpy = _vramlens.import_module("numpy")
+        sample = field._as_array() if isinstance(field, _C.TensorBase) else numpy.asarray(field)
+        return _C._stack_copies(sample, size, self._place)
