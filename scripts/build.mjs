@@ -21,8 +21,7 @@ const forNode = {
 };
 
 const bundles = {
-  cli: { ...forNode, entryPoints: ["server/cli/main.ts"], banner: { js: `#!/usr/bin/env node\n${forNode.banner.js}` } },
-  worker: { ...forNode, entryPoints: ["server/lsp/worker.ts"] },
+  cli: { ...forNode, entryPoints: ["server/main.ts"], banner: { js: `#!/usr/bin/env node\n${forNode.banner.js}` } },
   extension: { ...forNode, entryPoints: ["src/extension.ts"] },
   panel: { entryPoints: ["media/panel.ts"], outfile: join(dist, "panel/panel.js"), target: "chrome120" },
   styles: { entryPoints: ["media/panel.css"], outfile: join(dist, "panel/panel.css"), target: "chrome120" },

@@ -68,7 +68,7 @@ export function serve(): void {
     () => configuration.folders[0] ?? homedir(),
     (path, previous) => session.documentChanged(path, previous),
   );
-  const session: Session = new Session(packagePath("dist/worker.js"), open, configuration, reporter);
+  const session: Session = new Session(packagePath("dist/cli.js"), open, configuration, reporter);
   const client = { hasCommands: false, showsDisabled: false };
   const actions = new Actions(session, client);
 
