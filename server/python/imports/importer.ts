@@ -215,17 +215,16 @@ function resolveName(module: PyModule, record: ModuleRecord, name: string, isSha
   }
 }
 
-/** An overlay's `__getattr__` comes before the search of the installed star imports, which may be long. */
+/** An overlay's `__getattr__` comes before the installed module, so that it can replace names by pattern. */
 function resolveBehindOverlay(
   overlay: PyModule,
   installed: PyModule,
   name: string,
   isShallow: boolean,
 ): Value | undefined {
-  const own = installed.attrs.has(name) ? installed.attrs.get(name) : installed.resolve?.(name, true);
-  if (own !== undefined || isShallow) return own;
-  const fallback = overlay.attrs.get("__getattr__");
-  return (fallback && attempt("AttributeError", () => call(fallback, [name]))) ?? installed.resolve?.(name, false);
+  const fallback = isShallow ? undefined : overlay.attrs.get("__getattr__");
+  const supplied = fallback && attempt("AttributeError", () => call(fallback, [name]));
+  return supplied ?? installed.attrs.get(name) ?? installed.resolve?.(name, isShallow);
 }
 
 /** A package may star-import hundreds of modules, so those whose name resembles `name` are tried first, longest first. */

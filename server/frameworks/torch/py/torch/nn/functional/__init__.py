@@ -14,6 +14,7 @@ alpha_dropout feature_alpha_dropout normalize local_response_norm""",
         "_distances": "cosine_similarity pairwise_distance pdist",
         "_helpers": """Tensor _single _pair _triple _verify_batch_size has_torch_function has_torch_function_unary \
 has_torch_function_variadic""",
+        "_grouped": "grouped_mm",
         "_losses": """mse_loss l1_loss smooth_l1_loss huber_loss soft_margin_loss kl_div poisson_nll_loss \
 gaussian_nll_loss hinge_embedding_loss margin_ranking_loss cosine_embedding_loss triplet_margin_loss \
 triplet_margin_with_distance_loss multi_margin_loss multilabel_margin_loss multilabel_soft_margin_loss""",
