@@ -34,7 +34,10 @@ export function installFromCondaForge(folder, packages) {
 }
 
 export function ensureNodePackages() {
-  if (!existsSync(join(root, "node_modules", ".package-lock.json"))) run("npm", ["ci", "--ignore-scripts"]);
+  if (existsSync(join(root, "node_modules", "esbuild"))) return;
+  // The flags undo what an outer `npm install --global` passes down. On Windows, npm is a batch file.
+  const flags = ["--ignore-scripts", "--include=dev", "--global=false", "--location=project", "--prefix=."];
+  run("npm", ["ci", ...flags], { shell: process.platform === "win32" });
 }
 
 /** Returns a Python with real PyTorch, Paddle, debugpy, the libraries under test and the Python linters. */
