@@ -1,4 +1,4 @@
-"""The installed transformers, with its loading, tokenizers, generation loop and trainer replaced by models."""
+"""The installed transformers, with its loading, preprocessors, generation loop and trainer replaced by models."""
 
 from typing import Any
 
@@ -9,15 +9,18 @@ __overlay__ = True
 _PREPROCESSORS = {
     "Tokenizer": ("tokenization_utils_base", "PreTrainedTokenizerBase"),
     "TokenizerFast": ("tokenization_utils_base", "PreTrainedTokenizerBase"),
+    "TokenizersBackend": ("tokenization_utils_base", "PreTrainedTokenizerBase"),
     "ImageProcessor": ("_processors", "ImageProcessor"),
     "ImageProcessorFast": ("_processors", "ImageProcessor"),
     "FeatureExtractor": ("_processors", "FeatureExtractor"),
     "Processor": ("_processors", "Processor"),
+    "ProcessorMixin": ("_processors", "Processor"),
+    "BatchFeature": ("tokenization_utils_base", "BatchEncoding"),
 }
 
 
 def __getattr__(name: str) -> Any:
-    """Asked before the installed models are searched: one class stands for each kind of preprocessor."""
+    """Asked before the installed module: one class stands for each kind of preprocessor."""
     for suffix, (module, stand_in) in _PREPROCESSORS.items():
         if name.endswith(suffix) and not name.endswith("LogitsProcessor"):
             return getattr(_vramlens.import_module(f"transformers.{module}"), stand_in)

@@ -1,0 +1,40 @@
+"""Hugging Face datasets. No data is read: a dataset is one row that stands for all, and a count if it is known."""
+
+from typing import Any
+
+import _vramlens
+
+from datasets._dataset import Dataset as Dataset
+from datasets._dataset import DatasetDict as DatasetDict
+from datasets._dataset import IterableDataset as IterableDataset
+from datasets._rows import ClassLabel as ClassLabel
+from datasets._rows import Row
+
+IterableDatasetDict = DatasetDict
+
+
+def load_dataset(path: Any = None, *args: Any, split: Any = None, data_files: Any = None, **options: Any) -> Any:
+    def unread() -> Dataset:
+        return Dataset(Row.unread(), _vramlens.unknown("the number of rows comes from data"))
+
+    if split is not None:
+        is_several = not _vramlens.is_unknown(split) and isinstance(split, (list, tuple))
+        return [unread() for _ in split] if is_several else unread()
+    is_named = not _vramlens.is_unknown(data_files) and isinstance(data_files, dict) and data_files
+    return DatasetDict({name: unread() for name in (data_files if is_named else ("train", "validation", "test"))})
+
+
+def load_from_disk(dataset_path: Any, **options: Any) -> Any:
+    is_single = not _vramlens.is_unknown(dataset_path) and _vramlens.path_kind(f"{dataset_path}/state.json")
+    return load_dataset(split="train" if is_single else None)
+
+
+def concatenate_datasets(dsets: Any, *args: Any, **options: Any) -> Any:
+    return dsets[0]._with(count=sum(len(part) for part in dsets))
+
+
+interleave_datasets = concatenate_datasets
+
+
+def __getattr__(name: str) -> Any:
+    return _vramlens.inert(f"datasets.{name}")

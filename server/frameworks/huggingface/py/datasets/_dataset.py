@@ -1,0 +1,204 @@
+"""Datasets and their splits."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import _vramlens
+import torch
+
+from datasets._rows import Columns, Features, Row
+
+# A batched function is shown few rows, unless it needs a full batch to give any, as when it packs text into blocks.
+_BATCH_SIZES = (8, 1000)
+_KEEPING_ROWS = """cast cast_column class_encode_column filter flatten flatten_indices shuffle skip sort \
+to_iterable_dataset align_labels_with_mapping cleanup_cache_files save_to_disk push_to_hub set_epoch""".split()
+
+
+def _names(columns: Any) -> list[str]:
+    if columns is None or _vramlens.is_unknown(columns):
+        return []
+    return [columns] if isinstance(columns, str) else list(columns)
+
+
+def _longest(values: Any) -> Any:
+    if _vramlens.is_unknown(values):
+        return values
+    first = values[0]
+    is_sized = not _vramlens.is_unknown(first) and isinstance(values, list) and isinstance(first, (str, list))
+    return max(values, key=len) if is_sized else first
+
+
+def _as_tensor(value: Any) -> Any:
+    from transformers._tokens import stack
+
+    tensor = stack(value) if isinstance(value, (int, float, list)) or hasattr(value, "shape") else None
+    return value if tensor is None else tensor
+
+
+class Dataset(torch.utils.data.Dataset):
+    def __init__(self, row: Row, count: Any) -> None:
+        self._row, self.num_rows = row, count
+        self._transform: Any = None
+        self._format: tuple[Any, Any] = (None, None)
+
+    def _with(self, row: Row | None = None, count: Any = None) -> "Dataset":
+        other = Dataset(self._row if row is None else row, self.num_rows if count is None else count)
+        other._transform, other._format = self._transform, self._format
+        return other
+
+    @staticmethod
+    def from_dict(mapping: Any, **options: Any) -> "Dataset":
+        if _vramlens.is_unknown(mapping):
+            return Dataset.from_pandas(mapping)
+        row = Row({name: _longest(values) for name, values in mapping.items()})
+        return Dataset(row, len(next(iter(mapping.values()))))
+
+    @staticmethod
+    def from_list(mapping: Any, **options: Any) -> "Dataset":
+        if _vramlens.is_unknown(mapping) or not mapping or _vramlens.is_unknown(mapping[0]):
+            return Dataset.from_pandas(mapping)
+        return Dataset.from_dict({name: [row[name] for row in mapping] for name in mapping[0]})
+
+    @staticmethod
+    def from_pandas(*source: Any, **options: Any) -> "Dataset":
+        return Dataset(Row.unread(), _vramlens.unknown("the number of rows comes from data"))
+
+    from_csv = from_json = from_parquet = from_text = from_generator = load_from_disk = from_pandas
+
+    @property
+    def column_names(self) -> Columns:
+        return Columns(self._row)
+
+    @property
+    def features(self) -> Features:
+        return Features(self._row)
+
+    def __len__(self) -> int:
+        return self.num_rows
+
+    def __bool__(self) -> bool:
+        return True
+
+    def __iter__(self) -> Iterator[Any]:
+        return _vramlens.indexed(self.__getitem__, self.num_rows)
+
+    def __getitem__(self, key: Any) -> Any:
+        if not _vramlens.is_unknown(key) and isinstance(key, str):
+            return [self._row[key]] * (_BATCH_SIZES[0] if _vramlens.is_unknown(self.num_rows) else self.num_rows)
+        row = self._row.copy()
+        kind, columns = self._format
+        if self._transform is not None:
+            row = Row({name: values[0] for name, values in self._transform(row.batch(1)).items()})
+        elif kind is not None:
+            row = Row({name: _as_tensor(row[name]) for name in columns or row}, row.is_open and not columns)
+        if not _vramlens.is_unknown(key) and isinstance(key, (slice, list, range)):
+            rows = _vramlens.settle(key.stop, 1) if isinstance(key, slice) and key.stop else _BATCH_SIZES[0]
+            return row.batch(rows - (key.start or 0) if isinstance(key, slice) else len(key))
+        return row
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in _KEEPING_ROWS:
+            raise AttributeError(name)
+        return lambda *args, **options: self
+
+    def map(self, function: Any = None, with_indices: bool = False, batched: bool = False, **options: Any) -> "Dataset":
+        def apply(given: Row, index: Any) -> Any:
+            inputs = [given[name] for name in _names(options.get("input_columns"))] or [given]
+            inputs += [index] * with_indices + [0] * bool(options.get("with_rank"))
+            result = function(*inputs, **(options.get("fn_kwargs") or {}))
+            return {} if result is None or _vramlens.is_unknown(result) else result
+
+        kept, count = self.remove_columns(options.get("remove_columns"))._row, self.num_rows
+        if function is None:
+            return self._with(kept)
+        if not batched:
+            added = dict(apply(self._row.copy(), 0).items())
+        else:
+            for size in _BATCH_SIZES:
+                columns = dict(apply(self._row.batch(size), list(range(size))).items())
+                made = len(next(iter(columns.values()))) if columns else size
+                if _vramlens.is_unknown(made) or made > 0:
+                    break
+            added, count = {name: _longest(values) for name, values in columns.items()}, count * made // size
+        removed = _names(options.get("remove_columns"))
+        kept.update(
+            {name: value for name, value in added.items() if name not in removed or value is not self._row.get(name)}
+        )
+        return self._with(kept, count)
+
+    def remove_columns(self, column_names: Any) -> "Dataset":
+        removed = _names(column_names)
+        kept = {name: value for name, value in self._row.items() if name not in removed}
+        return self._with(Row(kept, self._row.is_open and not isinstance(column_names, Columns)))
+
+    def select_columns(self, column_names: Any) -> "Dataset":
+        return self._with(Row({name: self._row[name] for name in _names(column_names)}))
+
+    def rename_column(self, original_column_name: str, new_column_name: str) -> "Dataset":
+        return self.remove_columns(original_column_name).add_column(new_column_name, [self._row[original_column_name]])
+
+    def rename_columns(self, column_mapping: dict[str, str]) -> "Dataset":
+        renamed = self
+        for old, new in column_mapping.items():
+            renamed = renamed.rename_column(old, new)
+        return renamed
+
+    def add_column(self, name: str, column: Any) -> "Dataset":
+        return self._with(Row({**self._row, name: _longest(column)}, self._row.is_open))
+
+    def select(self, indices: Any, **options: Any) -> "Dataset":
+        return self._with(count=len(indices))
+
+    def take(self, n: Any) -> "Dataset":
+        return self._with(count=n)
+
+    def shard(self, num_shards: int, *args: Any, **options: Any) -> "Dataset":
+        return self._with(count=self.num_rows // num_shards)
+
+    def unique(self, column: str) -> list[int]:
+        return list(range(self.features[column].num_classes))
+
+    def train_test_split(self, test_size: Any = None, train_size: Any = None, **options: Any) -> "DatasetDict":
+        def rows(size: Any) -> Any:
+            return int(self.num_rows * size) if isinstance(size, float) else size
+
+        test = self.num_rows - rows(train_size) if test_size is None and train_size else rows(test_size or 0.25)
+        return DatasetDict(
+            train=self.take(rows(train_size) if train_size else self.num_rows - test), test=self.take(test)
+        )
+
+    def set_format(self, type: Any = None, columns: Any = None, **options: Any) -> None:
+        self._format = (type, _names(columns))
+
+    def set_transform(self, transform: Any, *args: Any, **options: Any) -> None:
+        self._transform = transform
+
+    def with_format(self, *args: Any, **options: Any) -> "Dataset":
+        other = self._with()
+        other.set_format(*args, **options)
+        return other
+
+    def with_transform(self, transform: Any, *args: Any, **options: Any) -> "Dataset":
+        other = self._with()
+        other.set_transform(transform)
+        return other
+
+
+class IterableDataset(Dataset):
+    """A stream needs the memory that a table does, so `load_dataset` never makes one."""
+
+
+class DatasetDict(dict[str, Dataset]):
+    def __missing__(self, split: str) -> Dataset:
+        return next(iter(self.values()))
+
+    @property
+    def column_names(self) -> dict[str, Columns]:
+        return {split: dataset.column_names for split, dataset in self.items()}
+
+    def __getattr__(self, name: str) -> Callable[..., Any]:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        return lambda *args, **options: DatasetDict(
+            {split: getattr(dataset, name)(*args, **options) for split, dataset in self.items()}
+        )

@@ -1,0 +1,194 @@
+"""`Trainer`: the same steps in the same order, through the methods that subclasses override."""
+
+from contextlib import nullcontext
+from types import SimpleNamespace
+from typing import Any
+
+import _vramlens
+import torch
+from huggingface_hub._plumbing import always, nothing
+
+from transformers._trainer_data import forward_parameters, map_tensors
+from transformers._trainer_evaluation import Metrics, TrainerEvaluation
+from transformers._trainer_optimizers import optimizer_for, parameter_groups
+from transformers.data.data_collator import DataCollatorWithPadding, default_data_collator
+from transformers.tokenization_utils_base import PreTrainedTokenizerBase
+from transformers.training_args import TrainingArguments
+
+# The first step makes the optimizer's state, and the second runs beside it.
+_SETTLING_STEPS = 2
+
+
+def _with_autocast(model: Any, dtype: Any) -> None:
+    forward = model.forward
+
+    def mixed_forward(*args: Any, **kwargs: Any) -> Any:
+        with torch.autocast("cuda", dtype):
+            outputs = forward(*args, **kwargs)
+        return map_tensors(lambda tensor: tensor.float() if tensor.dtype == dtype else tensor, outputs)
+
+    model.forward = mixed_forward
+
+
+class Trainer(TrainerEvaluation):
+    save_model = save_state = save_metrics = log = log_metrics = create_model_card = push_to_hub = nothing
+    add_callback = remove_callback = pop_callback = create_scheduler = _save = _save_checkpoint = nothing
+    is_world_process_zero = is_local_process_zero = always
+
+    def __init__(
+        self,
+        model: Any = None,
+        args: Any = None,
+        data_collator: Any = None,
+        train_dataset: Any = None,
+        eval_dataset: Any = None,
+        processing_class: Any = None,
+        model_init: Any = None,
+        compute_loss_func: Any = None,
+        compute_metrics: Any = None,
+        callbacks: Any = None,
+        optimizers: Any = (None, None),
+        optimizer_cls_and_kwargs: Any = None,
+        preprocess_logits_for_metrics: Any = None,
+        tokenizer: Any = None,
+    ) -> None:
+        self.args = args = TrainingArguments("tmp_trainer") if args is None else args
+        self.model = self.model_wrapped = model = model_init() if model is None else model
+        self.processing_class = self.tokenizer = tokenizer = tokenizer if processing_class is None else processing_class
+        pads = isinstance(tokenizer, PreTrainedTokenizerBase)
+        self.data_collator = data_collator or (DataCollatorWithPadding(tokenizer) if pads else default_data_collator)
+        self.train_dataset, self.eval_dataset = train_dataset, eval_dataset
+        self.compute_loss_func, self.compute_metrics = compute_loss_func, compute_metrics
+        self.preprocess_logits_for_metrics = preprocess_logits_for_metrics
+        self.optimizer, self.lr_scheduler = optimizers
+        self.optimizer_cls_and_kwargs = optimizer_cls_and_kwargs
+        self.state = SimpleNamespace(global_step=0, epoch=0, log_history=[], best_model_checkpoint=None)
+        self.control = self.callback_handler = _vramlens.inert("callbacks")
+        self.label_smoother = self.deepspeed = self._accelerator = None
+        self.is_in_train = self._is_prepared = self.model_accepts_loss_kwargs = False
+        self.is_deepspeed_enabled, self.is_fsdp_enabled = bool(args.deepspeed), bool(args.fsdp)
+        if _vramlens.is_unknown(model):
+            self.train = self.evaluate = self.predict = model  # type: ignore[method-assign]
+            return
+        labels = [name for name in forward_parameters(model) if "label" in name or name.endswith("_positions")]
+        self.label_names = args.label_names or labels
+        if hasattr(args, "use_cache") and hasattr(model, "config"):
+            model.config.use_cache = args.use_cache
+        if not (hasattr(model, "hf_device_map") or self.is_deepspeed_enabled or self.is_fsdp_enabled):
+            model.to(args.device)
+
+    @property
+    def accelerator(self) -> Any:
+        if self._accelerator is None:
+            from accelerate import Accelerator
+
+            self._accelerator = Accelerator()
+        return self._accelerator
+
+    def create_optimizer(self, model: Any = None) -> Any:
+        if self.optimizer is None:
+            kind, options = self.optimizer_cls_and_kwargs or self.get_optimizer_cls_and_kwargs(self.args)
+            self.optimizer = kind(parameter_groups(self.model, self.args.weight_decay), **options)
+        return self.optimizer
+
+    @staticmethod
+    def get_optimizer_cls_and_kwargs(args: Any, model: Any = None) -> tuple[Any, dict[str, Any]]:
+        return optimizer_for(args)
+
+    def get_decay_parameter_names(self, model: Any) -> list[str]:
+        return [name for name, parameter in model.named_parameters() if parameter.dim() > 1]
+
+    def create_optimizer_and_scheduler(self, num_training_steps: Any) -> None:
+        self.create_optimizer()
+
+    def compute_loss_context_manager(self) -> Any:
+        return nullcontext()
+
+    autocast_smart_context_manager = compute_loss_context_manager
+
+    def compute_loss(
+        self, model: Any, inputs: Any, return_outputs: bool = False, num_items_in_batch: Any = None
+    ) -> Any:
+        is_custom = "labels" in inputs and (self.compute_loss_func or self.args.label_smoothing_factor)
+        labels = inputs.pop("labels") if is_custom else None
+        outputs = model(**inputs)
+        if labels is None:
+            loss = outputs["loss"] if isinstance(outputs, dict) else outputs[0]
+        elif self.compute_loss_func is not None:
+            loss = self.compute_loss_func(outputs, labels, num_items_in_batch=num_items_in_batch)
+        else:
+            from transformers.trainer_pt_utils import LabelSmoother
+
+            loss = LabelSmoother(self.args.label_smoothing_factor)(outputs, labels)
+        return (loss, outputs) if return_outputs else loss
+
+    def training_step(self, model: Any, inputs: Any, num_items_in_batch: Any = None) -> Any:
+        model.train()
+        with self.compute_loss_context_manager():
+            loss = self.compute_loss(model, self._prepare_inputs(inputs))
+        loss = loss / self.args.gradient_accumulation_steps
+        loss.backward()
+        return loss.detach()
+
+    def _prepare_model(self, is_training: bool) -> None:
+        args = self.args
+        if not self._is_prepared and (args.bf16 or args.fp16) and not self.is_deepspeed_enabled:
+            _with_autocast(self.model, torch.bfloat16 if args.bf16 else torch.float16)
+        self._is_prepared = True
+        if not is_training:
+            return
+        if args.gradient_checkpointing or getattr(args, "activation_checkpointing", False):
+            self.model.gradient_checkpointing_enable(gradient_checkpointing_kwargs=args.gradient_checkpointing_kwargs)
+        if args.torch_compile:
+            torch.compile(self.model)
+        if getattr(args, "use_liger_kernel", False):
+            _vramlens.assume("Liger's kernels are estimated as the plain layers, which need more.", tentative=True)
+        is_spread = len(set(getattr(self.model, "hf_device_map", {}).values())) > 1
+        if self.is_deepspeed_enabled or self.is_fsdp_enabled or (args.world_size > 1 and not is_spread):
+            from transformers._trainer_distributed import distribute
+
+            distribute(self)
+        else:
+            self.create_optimizer_and_scheduler(args.max_steps)
+
+    def _optimizer_step(self, batch: Any) -> None:
+        """Further micro-batches only repeat the second, whose gradients add to the first's."""
+        micro_batches = [self._prepare_inputs(batch) for _ in range(self.args.gradient_accumulation_steps)]
+        for inputs in micro_batches[:2]:
+            self.training_step(self.model_wrapped, inputs)
+        if self.is_deepspeed_enabled:
+            self.model_wrapped.step()
+        else:
+            if self.args.max_grad_norm:
+                torch.nn.utils.clip_grad_norm_(self.model.parameters(), self.args.max_grad_norm)
+            self.optimizer.step()
+            self.model.zero_grad()
+        self.state.global_step += 1
+
+    def _step_count(self, batches: Any) -> Any:
+        args = self.args
+        if _vramlens.is_unknown(args.max_steps) or args.max_steps > 0:
+            return args.max_steps
+        return int(-(-batches // args.gradient_accumulation_steps) * args.num_train_epochs)
+
+    def train(self, resume_from_checkpoint: Any = None, **options: Any) -> Any:
+        from transformers.trainer_utils import TrainOutput
+
+        loader = self.get_train_dataloader()
+        self._prepare_model(True)
+        self.is_in_train = True
+        batch = next(iter(loader))
+        count = self._step_count(len(loader))
+        evaluates = self.args.eval_strategy != "no"
+        if getattr(self.args, "eval_on_start", False):
+            self.evaluate()
+        # Every evaluation is alike, so one is run, once training has settled.
+        for step in _vramlens.indexed(lambda step: step, count):
+            self._optimizer_step(batch)
+            if evaluates and step + 1 == _SETTLING_STEPS:
+                evaluates = False
+                self.evaluate()
+        if evaluates:
+            self.evaluate()
+        self.is_in_train = False
+        return TrainOutput(self.state.global_step, _vramlens.inert("the training loss"), Metrics())
