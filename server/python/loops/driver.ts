@@ -100,6 +100,7 @@ export class LoopDriver {
     const count = this.iterator?.remaining();
     const remaining = typeof count === "number" ? count : Infinity;
     this.didDeviceWork ||= this.progress !== start;
+    if (!trains && remaining !== Infinity && this.mayEditModel) return true;
     if (!this.didDeviceWork) return this.afterIdleIteration(remaining);
 
     const affordable = start.isInsideLayer ? AFFORDABLE_STEPS : CHEAP_STEPS;
@@ -116,6 +117,12 @@ export class LoopDriver {
     return false;
   }
 
+  /** Passes that add layers are not alike, and a library's first ones are dear only because they load its code. */
+  private get mayEditModel(): boolean {
+    const isLibraryChore = this.frame.layout.origin === "library" && !this.didDeviceWork;
+    return (this.buildsLayers || isLibraryChore) && run.steps - this.startStep < AFFORDABLE_STEPS;
+  }
+
   /** What the whole loop will cost; for an open-ended one, what it has cost so far. */
   private projectedSteps(remaining: number): number {
     const spent = run.steps - this.startStep;
@@ -129,7 +136,7 @@ export class LoopDriver {
     }
     if (this.unknownTripCount) return this.iterationsRun < IDLE_SAMPLES || this.jump(remaining);
     if (this.iterationsRun < SAMPLED_ITEMS || this.projectedSteps(remaining) < AFFORDABLE_STEPS) return true;
-    if (remaining === 0 || (this.buildsLayers && run.steps - this.startStep < AFFORDABLE_STEPS)) return true;
+    if (remaining === 0 || this.mayEditModel) return true;
     const goesOn = this.jump(remaining);
     if (this.buildsLayers) skipped(`Only the first ${this.iterationsRun} passes of this loop over layers are counted.`);
     else if (goesOn) assume("This long loop does no GPU work. Its first iterations are taken to stand for the rest.");
