@@ -51,7 +51,9 @@ def batch_like(sample: Any, size: int) -> Any:
             return torch.empty(size, dtype=dtype, device="cpu")
         return [field] * size
 
-    return _map_fields(sample, stack)
+    batch = _map_fields(sample, stack)
+    # A row of an unread dataset has more columns than it can list.
+    return sample._collated(batch, size) if hasattr(type(sample), "_collated") else batch
 
 
 def default_collate(batch: Any) -> Any:
