@@ -120,6 +120,8 @@ def from_pretrained(cls: Any, pretrained_model_name_or_path: Any, *args: Any, **
         saved = _cache.read_json(name, "generation_config.json", fetch)
         model.generation_config.update(**(saved or {}))
     if "_adapter" in loader:
-        model.load_adapter(loader["_adapter"])
+        from peft import PeftModel
+
+        model = PeftModel.from_pretrained(model, loader["_adapter"], **fetch)
     model.eval()
     return (model, {}) if loader.get("output_loading_info") else model

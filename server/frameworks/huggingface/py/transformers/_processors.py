@@ -51,7 +51,7 @@ class ImageProcessor(_Preprocessor):
         self._is_guessed = "size" not in settings and side is None
         size = settings.get("size", side or _USUAL_IMAGE_SIDE)
         if not isinstance(size, dict):
-            size = dict(zip(("height", "width"), (size, size) if isinstance(size, int) else size))
+            size = dict(zip(("height", "width"), (size, size) if isinstance(size, int) else size, strict=False))
         self.size = size
 
     def _sides(self, size: Any) -> tuple[int, int]:

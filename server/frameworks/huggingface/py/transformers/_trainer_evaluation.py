@@ -17,7 +17,7 @@ class Metrics(dict[str, Any]):
 def _join(gathered: Any, new: Any, copies: int = 1) -> Any:
     """What concatenating `copies` more batches, one at a time, would leave."""
     if isinstance(new, (list, tuple)):
-        return [_join(old, part, copies) for old, part in zip(gathered or [None] * len(new), new)]
+        return [_join(old, part, copies) for old, part in zip(gathered or [None] * len(new), new, strict=False)]
     if not isinstance(new, torch.Tensor) or (gathered is None and copies == 1):
         return new
     new = torch.atleast_1d(new)

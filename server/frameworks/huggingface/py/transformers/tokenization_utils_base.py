@@ -141,7 +141,7 @@ class PreTrainedTokenizerBase:
         is_cut = truncation not in (False, "do_not_truncate") and (truncation is not None or max_length is not None)
         is_fixed = padding == "max_length" and limit < _NO_LIMIT
         chosen = limit if is_fixed or (is_cut and max_length is not None) else None
-        length = limit if is_fixed else count_tokens(list(zip(texts, pairs)), chosen, limit, is_cut)
+        length = limit if is_fixed else count_tokens(list(zip(texts, pairs, strict=False)), chosen, limit, is_cut)
         row = Tokens([ORDINARY_TOKEN] * (length - 1) + [self.eos_token_id if add_special_tokens else ORDINARY_TOKEN])
         fields = {"input_ids": row, "attention_mask": [1] * length}
         if is_fixed:
@@ -215,4 +215,6 @@ def _chat_text(conversation: Any) -> Any:
     contents = [message.get("content") for message in conversation]
     if any(_vramlens.is_unknown(content) or not isinstance(content, str) for content in contents):
         return _vramlens.unknown("the conversation comes from data")
-    return "".join(f"<{message['role']}>\n{content}\n" for message, content in zip(conversation, contents))
+    return "".join(
+        f"<{message['role']}>\n{content}\n" for message, content in zip(conversation, contents, strict=False)
+    )

@@ -127,7 +127,10 @@ class Trainer(TrainerEvaluation):
         with self.compute_loss_context_manager():
             loss = self.compute_loss(model, self._prepare_inputs(inputs))
         loss = loss / self.args.gradient_accumulation_steps
-        loss.backward()
+        if self.is_deepspeed_enabled:
+            model.backward(loss)
+        else:
+            loss.backward()
         return loss.detach()
 
     def _prepare_model(self, is_training: bool) -> None:

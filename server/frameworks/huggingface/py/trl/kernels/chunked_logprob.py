@@ -35,10 +35,10 @@ class ChunkedLogProbFunction(torch.autograd.Function):
         inputs = ctx.saved_tensors
         sums = [
             torch.zeros_like(tensor, dtype=torch.float32) if is_needed else None
-            for tensor, is_needed in zip(inputs, ctx.needs_input_grad)
+            for tensor, is_needed in zip(inputs, ctx.needs_input_grad, strict=False)
         ]
         _run_tiles(inputs[0], inputs[1], ctx.dtype, ctx.words)
         return (
-            *[None if total is None else total.to(tensor.dtype) for total, tensor in zip(sums, inputs)],
+            *[None if total is None else total.to(tensor.dtype) for total, tensor in zip(sums, inputs, strict=False)],
             *ctx.unused,
         )
