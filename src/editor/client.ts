@@ -1,7 +1,7 @@
 // The connection to the language server, and what it last said about each file.
 import { dirname } from "node:path";
 import * as vscode from "vscode";
-import type { LanguageClient, LanguageClientOptions } from "vscode-languageclient/node";
+import type { ErrorHandler, LanguageClient, LanguageClientOptions } from "vscode-languageclient/node";
 import type { Estimate } from "../../server/analysis/types";
 import {
   estimateRequest,
@@ -110,12 +110,17 @@ export class AnalysisClient {
   }
 
   private async start(): Promise<LanguageClient> {
-    const { LanguageClient, TransportKind } = await import("vscode-languageclient/node");
+    const { ErrorAction, LanguageClient, TransportKind } = await import("vscode-languageclient/node");
     this.output ??= vscode.window.createOutputChannel("VRAM Lens", { log: true });
     const options: LanguageClientOptions = {
       documentSelector: [...DOCUMENTS, { notebook: "jupyter-notebook", language: "python" }],
       outputChannel: this.output,
       initializationOptions: { hasCommands: true } satisfies InitializationOptions,
+      errorHandler: {
+        // Writes to a server that has just died fail. The default would then give up, before its death restarts it.
+        error: () => ({ action: ErrorAction.Continue, handled: true }),
+        closed: () => restarts.closed(),
+      },
       middleware: {
         workspace: {
           configuration: ({ items }) =>
@@ -129,6 +134,7 @@ export class AnalysisClient {
       transport: TransportKind.stdio,
     };
     const client = new LanguageClient(SETTINGS_SECTION, "VRAM Lens", server, options);
+    const restarts: ErrorHandler = client.createDefaultErrorHandler();
     client.onNotification(statusNotification, (status) => {
       if (status.uris.length > 0) this.statuses.set(status.path, status);
       else this.statuses.delete(status.path);

@@ -12,14 +12,27 @@ import { packagedExtension } from "../support/vscode/vsix";
 const run = (cwd, command, ...args) => execFileSync(command, args, { cwd, encoding: "utf8", stdio: "pipe" });
 
 function expectInstallToWork(spec) {
-  const folder = temporaryProject({ ...PROJECT, "package.json": "{}" });
-  run(folder, "npm", "install", "--prefer-offline", "--no-audit", "--no-fund", spec);
-  const result = JSON.parse(run(folder, join(folder, "node_modules/.bin/vramlens"), "estimate", "train.py", "--json"));
+  const folder = temporaryProject(PROJECT);
+  const prefix = temporaryProject({});
+  run(
+    folder,
+    "npm",
+    "install",
+    "--global",
+    "--install-links",
+    "--prefix",
+    prefix,
+    "--prefer-offline",
+    "--no-audit",
+    "--no-fund",
+    spec,
+  );
+  const result = JSON.parse(run(folder, join(prefix, "bin/vramlens"), "estimate", "train.py", "--json"));
   expect(result).toMatchObject({ status: "complete", parameterBytes: modelBytes() });
-  const notices = readFileSync(join(folder, "node_modules/vramlens/dist/THIRD-PARTY-NOTICES.txt"), "utf8");
+  const notices = readFileSync(join(prefix, "lib/node_modules/vramlens/dist/THIRD-PARTY-NOTICES.txt"), "utf8");
   for (const name of ["web-tree-sitter", "tree-sitter-python", "vscode-languageclient", "uplot"])
     expect(notices).toContain(name);
-  expect(existsSync(join(folder, "node_modules/vramlens/LICENSE"))).toBe(true);
+  expect(existsSync(join(prefix, "lib/node_modules/vramlens/LICENSE"))).toBe(true);
 }
 
 // The browser tests install this same file.
@@ -35,6 +48,7 @@ test("the command works from a tarball", () => {
   expectInstallToWork(join(folder, filename));
 });
 
+// pre-commit installs its hook the same way.
 test("the command works from a git URL, which builds it", () => {
   const repository = temporaryProject({});
   const paths = run(root, "git", "ls-files", "-z", "--cached", "--others", "--exclude-standard", ":!test", ":!bench");

@@ -108,8 +108,8 @@ const tests = {
     const document = await show("model.py");
     const [id] = serverIds();
     process.kill(Number(id), "SIGKILL");
-    await until(() => serverIds().some((other) => other !== id));
     await replace(document, "512", "128");
+    await until(() => serverIds().some((other) => other !== id));
     await until(() => api.currentEstimate()?.parameterBytes === modelBytes(128));
   },
 };
