@@ -4,7 +4,7 @@ import { listsSingleLayers, type Site, sitesIn } from "../fixes/checkpoint/sites
 import { findAll } from "../fixes/editing/queries";
 import type { Knob } from "../fixes/knobs/knob";
 import { literalKnobs } from "../fixes/knobs/literals";
-import type { FileFlow } from "../flow/file";
+import type { FileFlow, Scope } from "../flow/file";
 import { gradModeAt } from "../flow/grad-mode";
 import { literalOf, type Project } from "../flow/project";
 import { calledName, fileOf, loopsOf } from "../flow/tree";
@@ -49,7 +49,10 @@ function depthOf(project: Project, { construction }: Site): number {
 }
 
 function deepStackHints(file: FileFlow, project: Project): Report[] {
-  const stacks = sitesIn(project, file).filter(
+  // Depth is read from a `range`, so the other classes need not be analysed.
+  const hasRange = (cls: Scope): boolean =>
+    cls.children.some(({ calls }) => calls.some((call) => calledName(call) === "range"));
+  const stacks = sitesIn(project, file, hasRange).filter(
     (site) => site.kind !== "stage" && site.owner && !listsSingleLayers(project, site.construction),
   );
   const deep = stacks
