@@ -102,6 +102,20 @@ test("a script's own options are used before any code is added, and once", () =>
   expect(fix(request, withOverlay(diskFiles, texts), names)).toMatchObject({ files: [], refused: null });
 });
 
+test.each([
+  ['choices=["none", "full"], default="none"', 'args.recompute == "full"', 'default="full"'],
+  ["type=int, default=0", "args.recompute", "default=1"],
+])("a switch declared with %s is turned on", (declaration, condition, expected) => {
+  const head = `import argparse\nfrom torch.utils.checkpoint import checkpoint\nparser = argparse.ArgumentParser()\nparser.add_argument("--recompute", ${declaration})\nargs = parser.parse_args()\n`;
+  const text =
+    head +
+    stack("torch").replace("block(x)", `checkpoint(block, x, use_reentrant=False) if ${condition} else block(x)`);
+  const request = requestOf(text);
+  expect(textsAfter(fix(request, diskFiles, ["checkpoint"])).get(request.file)).toBe(
+    text.replace(/default=[^)]+/, expected),
+  );
+});
+
 test("an option that the command line gives is changed there", () => {
   const result = fix(requestIn(FIXTURES, "gpt.py", "h100", ["--precision=fp32"]), diskFiles, ["amp"]);
   expect(result).toMatchObject({ files: [], args: ["--precision=bf16"] });

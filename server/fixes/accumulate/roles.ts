@@ -168,7 +168,7 @@ export function inputsOf(draft: Draft, step: TrainingStep, region: readonly Stat
     inputs.push({ name, uses, form: shape ? "tensor" : formOf(reads) });
   }
   if (inputs.length === 0)
-    throw new Refusal(`no batch was found going into the forward pass on line ${lineOf(region[0])}`);
+    throw new Refusal(`no variable that holds the batch was found going into line ${lineOf(region[0])}`);
   const isInput = ({ id }: Name): boolean => inputs.some(({ name }) => name === id);
   const strays = region
     .flatMap(callsIn)

@@ -9,6 +9,7 @@ import type { Patch } from "../editing/patch";
 import { coversLine } from "../editing/queries";
 import { AlreadyApplied, Refusal } from "../editing/refusal";
 import { switchProposals } from "../knobs";
+import type { Knob } from "../knobs/knob";
 import { type Optimisation, type Proposal, refused } from "../proposal";
 import { hasCallAt, isFreeToSet, isTrue, TRAINING_ARGUMENTS } from "../trainers";
 import { isInTrainingStep } from "../training-step";
@@ -24,6 +25,13 @@ const LIBRARY_SWITCH =
 /** Lightning's `enable_checkpointing` is about saving weights. */
 const SWITCH_NAME =
   /recompute|(grad(ient)?|activations?|act|use|with)_(checkpoint\w*|ckpt|cp)$|(?<!^enable_)checkpointing|checkpoint_activations|memory_efficient$/;
+
+const OFF = /^(null|none|no|off|false|)$/i;
+
+/** For a switch that names a mode, such as `--recompute full`. */
+function modesOf({ value, choices = [] }: Knob): string[] {
+  return OFF.test(String(value)) ? choices.filter((choice) => !OFF.test(choice)) : [];
+}
 
 /** Whether the call checkpoints, or turns checkpointing on, at least under some condition. */
 export function usesCheckpointing(project: Project, call: Call): boolean {
@@ -129,7 +137,12 @@ function propose(draft: Draft): Proposal[] {
   const framework = draft.flows.map((file) => file.framework).find(Boolean) ?? "torch";
   const isRelevant = relevance(draft);
   const uses = draft.calls.filter((call) => isRelevant(scopeOf(call).owner) && usesCheckpointing(draft.project, call));
-  const switches = switchProposals(draft, { title: "Turn on checkpointing", names: SWITCH_NAME, uses });
+  const switches = switchProposals(draft, {
+    title: "Turn on checkpointing",
+    names: SWITCH_NAME,
+    uses,
+    valuesFor: modesOf,
+  });
   if (uses.length > 0) return [...switches, refused(new AlreadyApplied("the script already uses checkpointing"))];
   if (framework === "torch" && draft.isOlderThan("torch", 1, 11))
     throw new Refusal("use_reentrant=False needs PyTorch 1.11");

@@ -59,7 +59,7 @@ export function switchProposals(draft: Draft, feature: Feature): Proposal[] {
     .flatMap((knob) => {
       const on = !NEGATED.test(knob.name);
       const isBoolean = typeof knob.value === "boolean";
-      const values = isBoolean ? [on] : (feature.valuesFor?.(knob) ?? []);
+      const values = isBoolean ? [on] : knob.value === Number(!on) ? [Number(on)] : (feature.valuesFor?.(knob) ?? []);
       return values
         .filter((value) => value !== knob.value)
         .map((value): Proposal => ({
