@@ -36,7 +36,7 @@ function readTrace(name) {
   return rows
     .map((row) => row.split("\t"))
     .filter(([action]) => action === "alloc" || action === "free")
-    .map(([action, , bytes, where]) => ({ bytes: action === "alloc" ? Number(bytes) : -bytes, where }));
+    .map(([action, , bytes, where]) => ({ bytes: action === "alloc" ? Number(bytes) : -Number(bytes), where }));
 }
 
 /** Where the first `steps` optimizer steps depart from the real run, side by side; undefined if they never do. */

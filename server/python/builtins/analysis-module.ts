@@ -101,7 +101,9 @@ export function analysisModule(): Record<string, Value> {
         run.host.declareTensor({ shape: toArray(shape).map(asIndex), dtype: asString(dtype), isOnDevice: true }),
       "point_at(function)": pointAt,
       "declare_argument(flags)": declareArgument,
-      "note_batch_size(size)": (size) => void (typeof size === "number" && run.batchSizes.push({ ...run.place, size })),
+      "note_batch_size(size)": (size) => {
+        if (typeof size === "number") run.batchSizes.push({ ...run.place, size });
+      },
       "argv()": () => getAttr(importModule("sys"), "argv"),
       "environ()": environment,
       "cwd()": () => run.options.cwd,

@@ -171,7 +171,9 @@ defineMethods(types.set, {
   "__init__(self, iterable?)": (self, iterable) => void update(members(self), makeSet(types.set, iterable).members),
   "add(self, item)": (self, item) => members(self).set(item, true),
   "discard(self, item)": (self, item) => void members(self).delete(item),
-  "remove(self, item)": (self, item) => void (members(self).delete(item) ?? missing(members(self), item, undefined)),
+  "remove(self, item)": (self, item) => {
+    if (members(self).delete(item) === undefined) missing(members(self), item, undefined);
+  },
   "clear(self)": (self) => members(self).clear(),
   "pop(self)": (self) => {
     const [first] = members(self).size > 0 ? members(self).keys() : raise("KeyError", "pop from an empty set");

@@ -4,7 +4,18 @@ import { truthOf } from "../runtime/comparison";
 import { raise } from "../runtime/errors";
 import { asIndex, asNumber, defineMethods, defineProperty, expect, namespaceOf, native } from "../runtime/natives";
 import { intFrom, numberOf } from "../runtime/numbers";
-import { Boxed, classOf, PyClass, PyFloat, types, unbox, Unknown, type Value } from "../runtime/objects";
+import {
+  Boxed,
+  classOf,
+  NOT_IMPLEMENTED,
+  PyClass,
+  PyFloat,
+  types,
+  unbox,
+  Unknown,
+  type Value,
+} from "../runtime/objects";
+import { OPERATOR_METHODS } from "../runtime/operators";
 import { repr } from "../runtime/text";
 import { defineComparisons } from "./shared-methods";
 
@@ -89,6 +100,16 @@ defineMethods(types.int, {
   "bit_length(self)": (self) => (asIndex(self) === 0 ? 0 : Math.abs(asIndex(self)).toString(2).length),
 });
 
-// Complex numbers appear only as scalars for tensors, so they hold their parts and do no arithmetic of their own.
+// Complex numbers appear only as scalars for tensors, so arithmetic on them keeps the type and loses the value.
 types.complex.construct = ([real = 0, imag = 0]) =>
   namespaceOf({ real: toFloat(real), imag: toFloat(imag) }, types.complex);
+const someComplex = (): Value => namespaceOf({}, types.complex);
+defineMethods(types.complex, { "__neg__(self)": someComplex });
+for (const op of ["+", "-", "*", "/", "**"] as const) {
+  for (const name of [OPERATOR_METHODS[op].plain, OPERATOR_METHODS[op].reflected]) {
+    defineMethods(types.complex, {
+      [`${name}(self, other)`]: (_, other) =>
+        numberOf(other) !== undefined || classOf(other) === types.complex ? someComplex() : NOT_IMPLEMENTED,
+    });
+  }
+}

@@ -1,5 +1,5 @@
 // Methods of `object`, `type`, descriptors, `super` and modules.
-import { bindsLazily, createModule } from "../imports/importer";
+import { bindsLazily, createModule, subclassesOf } from "../imports/importer";
 import { bind, deleteOrdinaryAttr, findAttr, findOrdinaryAttr, getAttr, setOrdinaryAttr } from "../runtime/attributes";
 import { call, callSpecial, instantiate } from "../runtime/calls";
 import { createClass } from "../runtime/classes";
@@ -121,7 +121,7 @@ defineMethods(types.type, {
     instantiate(expect(cls, PyClass), toArray(args), asKwargs(kwargs)),
   "__instancecheck__(cls, instance)": (cls, instance) => classOf(instance).inherits(expect(cls, PyClass)),
   "__subclasscheck__(cls, other)": (cls, other) => other instanceof PyClass && other.inherits(expect(cls, PyClass)),
-  "__subclasses__(cls)": (cls) => new PyList([...expect(cls, PyClass).subclasses]),
+  "__subclasses__(cls)": (cls) => new PyList([...subclassesOf(expect(cls, PyClass))]),
   "mro(cls)": (cls) => new PyList([...expect(cls, PyClass).mro]),
 });
 types.type.construct = (args, kwargs) => {

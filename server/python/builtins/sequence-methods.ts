@@ -99,7 +99,9 @@ types.list.allocate = (cls) => new PyList([], cls);
 types.list.construct = ([iterable]) =>
   iterable === undefined ? new PyList() : iterable instanceof Unknown ? iterable.derive() : toList(iterable);
 defineMethods(types.list, {
-  "__init__(self, iterable?)": (self, iterable) => void (iterable === undefined || extendList(list(self), iterable)),
+  "__init__(self, iterable?)": (self, iterable) => {
+    if (iterable !== undefined) extendList(list(self), iterable);
+  },
   "__setitem__(self, key, value)": (self, key, value) => setListItem(list(self), key, value),
   "__delitem__(self, key)": (self, key) => deleteListItem(list(self), key),
   "__iadd__(self, iterable)": (self, iterable) => extendList(list(self), iterable),

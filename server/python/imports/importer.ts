@@ -10,7 +10,7 @@ import { PyDict } from "../runtime/dicts";
 import { attempt, exceptions, isExpected, raise } from "../runtime/errors";
 import { toArray } from "../runtime/iteration";
 import { asString } from "../runtime/natives";
-import { type Origin, PyList, PyModule, Unknown, type Value } from "../runtime/objects";
+import { type Origin, type PyClass, PyList, PyModule, Unknown, type Value } from "../runtime/objects";
 import { inert, run, unknown } from "../runtime/run";
 import { findSubmodule, findTopLevel, type Found } from "./finder";
 import { LazyNames } from "./lazy-modules";
@@ -275,4 +275,14 @@ export function importStar(source: Value, target: PyModule): void {
 export function bindsLazily(module: PyModule): boolean {
   const record = registry().records.get(module);
   return Boolean(record?.lazy ?? record?.installed);
+}
+
+/** `cls.__subclasses__()`, which for a library's class first defines those that its own module has not got to yet. */
+export function subclassesOf(cls: PyClass): PyClass[] {
+  const home = registry().modules.map.get(cls.attrs.get("__module__") ?? null);
+  if (home instanceof PyModule)
+    registry()
+      .records.get(installedBehind(home) ?? home)
+      ?.lazy?.forceHeirsOf(cls.name);
+  return cls.subclasses;
 }

@@ -113,9 +113,10 @@ export class LazyNames {
     return this.file.outline.starImports;
   }
 
-  /** The names that its plain definitions, assignments and imports bind. */
-  listed(): string[] {
-    return [...this.file.outline.byName.keys()];
+  forceHeirsOf(base: string): void {
+    for (const [, name, bases] of this.file.text.matchAll(/^class (\w+)\(([^)]*)/gm)) {
+      if (bases.split(/\W+/).includes(base)) this.force(name);
+    }
   }
 
   force(name: string): Value | undefined {

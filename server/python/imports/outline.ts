@@ -55,7 +55,7 @@ export function outlineOf(text: string): Outline {
   const outline: Outline = { byName: new Map(), others: [], starImports: [] };
   for (const span of splitTopLevel(text)) {
     const code = text.slice(span.start, span.end);
-    if (/^[rR]?["']/.test(code) || /^if __name__ ==/.test(code)) continue;
+    if (/^[rR]?["']/.test(code) || code.startsWith("if __name__ ==")) continue;
     if (/^(?:from|import)\s/.test(code)) {
       addImports(outline, code, span);
     } else if (/^if (?:\w+\.)?TYPE_CHECKING\b/.test(code) && (!/^else:/m.test(code) || code.includes("_LazyModule"))) {

@@ -114,7 +114,7 @@ export async function startVsCode({ settings, isRestricted, env: extraEnv, viewp
 
     async close(): Promise<void> {
       await browser.close();
-      process.kill(-server.pid, "SIGTERM");
+      process.kill(-Number(server.pid), "SIGTERM");
       await exited;
       rmSync(home, { recursive: true, force: true, maxRetries: 5 });
     },

@@ -12,8 +12,8 @@ from .functional import InterpolationMode
 
 _KEEPING_SIZE = """AugMix AutoAugment ClampBoundingBoxes ColorJitter ElasticTransform GaussianBlur GaussianNoise
 Identity JPEG Normalize RandAugment RandomAdjustSharpness RandomAffine RandomAutocontrast RandomChannelPermutation
-RandomEqualize RandomErasing RandomGrayscale RandomHorizontalFlip RandomInvert RandomPerspective RandomPhotometricDistort
-RandomPosterize RandomRotation RandomSolarize RandomVerticalFlip SanitizeBoundingBoxes ToPureTensor
+RandomEqualize RandomErasing RandomGrayscale RandomHorizontalFlip RandomInvert RandomPerspective
+RandomPhotometricDistort RandomPosterize RandomRotation RandomSolarize RandomVerticalFlip SanitizeBoundingBoxes ToPureTensor
 TrivialAugmentWide""".split()
 
 
