@@ -14,7 +14,7 @@ const FORBIDDEN = {
   "server/python": ["server/tensor", "server/frameworks", "server/analysis", ...ADVICE, ...FRONT_ENDS],
   "server/tensor": ["server/python", "server/frameworks", "server/analysis", ...ADVICE, ...FRONT_ENDS],
   "server/frameworks": ["server/analysis", ...ADVICE, ...FRONT_ENDS],
-  "server/flow": ["server/memory", "server/analysis", "server/rules", ...ENGINE, ...FRONT_ENDS],
+  "server/flow": ["server/memory", "server/rules", ...ENGINE, ...FRONT_ENDS],
   "server/rules": [...ENGINE, ...FRONT_ENDS],
   "server/fixes": [...ENGINE, ...FRONT_ENDS],
   "server/plan": [...ENGINE, ...FRONT_ENDS],

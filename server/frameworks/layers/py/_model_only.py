@@ -57,7 +57,7 @@ def train(model: Any, framework: Any) -> None:
             output.sum() for output in outputs if (output.requires_grad if is_torch else not output.stop_gradient)
         ]
         if losses:
-            sum(losses).backward()
+            sum(losses[1:], losses[0]).backward()
         optimizer.step()
         optimizer.zero_grad() if is_torch else optimizer.clear_grad()
 
@@ -66,7 +66,7 @@ def train_first(module: Any, names: list[str], framework_name: str) -> None:
     """Trains the first of `names` that can be built without arguments."""
     framework = _vramlens.import_module(framework_name)
     layer = framework.nn.Module if framework_name == "torch" else framework.nn.Layer
-    unbuilt = []
+    unbuilt: list[Any] = []
     for name in names:
         builder = getattr(module, name)
         if isinstance(builder, type) and not issubclass(builder, layer):

@@ -59,7 +59,7 @@ class PadIfNeeded(BasicTransform):
 
 
 class LongestMaxSize(BasicTransform):
-    _side = staticmethod(max)
+    _side: Any = staticmethod(max)
 
     def _change(self, image: Any, is_mask: bool) -> Any:
         scale = [*self._arguments, self._options.get("max_size", 1024)][0] / self._side(image.shape[:2])

@@ -13,8 +13,8 @@ from .functional import InterpolationMode
 _KEEPING_SIZE = """AugMix AutoAugment ClampBoundingBoxes ColorJitter ElasticTransform GaussianBlur GaussianNoise
 Identity JPEG Normalize RandAugment RandomAdjustSharpness RandomAffine RandomAutocontrast RandomChannelPermutation
 RandomEqualize RandomErasing RandomGrayscale RandomHorizontalFlip RandomInvert RandomPerspective
-RandomPhotometricDistort RandomPosterize RandomRotation RandomSolarize RandomVerticalFlip SanitizeBoundingBoxes ToPureTensor
-TrivialAugmentWide""".split()
+RandomPhotometricDistort RandomPosterize RandomRotation RandomSolarize RandomVerticalFlip SanitizeBoundingBoxes
+ToPureTensor TrivialAugmentWide""".split()
 
 
 def __getattr__(name: str) -> Any:
@@ -33,7 +33,7 @@ def _is_image(value: Any) -> bool:
 class Transform(nn.Module):
     def __init__(self, *args: Any, **options: Any) -> None:
         super().__init__()
-        vars(self).update(options)
+        self.__dict__.update(options)
 
     def _change(self, img: Any) -> Any:
         return functional._keep_size(img)

@@ -8,7 +8,7 @@ from torchvision import transforms
 class ImageClassification(transforms.Compose):
     def __init__(self, *, crop_size: int, resize_size: int = 256, **options: Any) -> None:
         super().__init__([transforms.CenterCrop(crop_size), transforms.ToTensor()])
-        vars(self).update(options, crop_size=[crop_size], resize_size=[resize_size])
+        self.__dict__.update(options, crop_size=[crop_size], resize_size=[resize_size])
 
 
 class SemanticSegmentation(transforms.Compose):
