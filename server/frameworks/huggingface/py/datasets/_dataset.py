@@ -23,6 +23,8 @@ def _names(columns: Any) -> list[str]:
 def _longest(values: Any) -> Any:
     if _vramlens.is_unknown(values):
         return values
+    if isinstance(values, list) and not values:
+        return _vramlens.unknown("the rows that are kept depend on data")
     first = values[0]
     is_sized = not _vramlens.is_unknown(first) and isinstance(values, list) and isinstance(first, (str, list))
     return max(values, key=len) if is_sized else first

@@ -61,7 +61,7 @@ class Columns(list[str]):
     """The names of an open row's columns, which include any that the program looks for."""
 
     def __init__(self, row: Row) -> None:
-        super().__init__(["text"] * (row.is_open and "text" not in row) + list(row))
+        super().__init__([name for name in ("text", "text_pair") if row.is_open and name not in row] + list(row))
         self.is_open = row.is_open
 
     def __contains__(self, name: object) -> bool:

@@ -23,5 +23,9 @@ def __getattr__(name: str) -> Any:
     """Asked before the installed module: one class stands for each kind of preprocessor."""
     for suffix, (module, stand_in) in _PREPROCESSORS.items():
         if name.endswith(suffix) and not name.endswith("LogitsProcessor"):
-            return getattr(_vramlens.import_module(f"transformers.{module}"), stand_in)
+            kind = getattr(_vramlens.import_module(f"transformers.{module}"), stand_in)
+            is_general = name == suffix or name.startswith(("Auto", "PreTrained", "Base"))
+            # A model's own class is a subclass, so that `isinstance` does not take every tokenizer for it.
+            globals()[name] = kind if is_general else type(name, (kind,), {})
+            return globals()[name]
     raise AttributeError(name)

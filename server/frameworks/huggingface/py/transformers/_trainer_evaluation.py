@@ -8,6 +8,15 @@ import torch
 
 from transformers._trainer_data import TrainerData, map_tensors
 
+# Predictions smaller than this for two batches stay small over a usual evaluation set.
+_NOTABLE_BYTES = 1 << 20
+
+
+def _bytes_in(value: Any) -> int:
+    if isinstance(value, list):
+        return sum(_bytes_in(part) for part in value)
+    return value.numel() * value.element_size() if isinstance(value, torch.Tensor) else 0
+
 
 class Metrics(dict[str, Any]):
     def __missing__(self, name: str) -> Any:
@@ -56,11 +65,6 @@ class TrainerEvaluation(TrainerData):
         limit = self.args.eval_accumulation_steps
         if not _vramlens.is_unknown(count):
             return min(-(-count // self.args.world_size), limit or count) * self.args.world_size
-        if limit is None:
-            _vramlens.assume(
-                "Evaluation keeps every batch's predictions on the GPU. The number of batches is unknown, "
-                "so only two are counted."
-            )
         return limit or 2
 
     def evaluation_loop(
@@ -79,12 +83,18 @@ class TrainerEvaluation(TrainerData):
         model.eval()
         loss_only = self.args.prediction_loss_only if prediction_loss_only is None else prediction_loss_only
         held, batch, gathered = self._batches_held(len(dataloader), not loss_only), next(iter(dataloader)), None
+        is_open_ended = _vramlens.is_unknown(len(dataloader)) and held > 1 and not self.args.eval_accumulation_steps
         for copies in (held - 1, 1):
             _, logits, labels = self.prediction_step(model, batch, loss_only, ignore_keys=ignore_keys)
             if logits is not None and self.preprocess_logits_for_metrics is not None:
                 logits = self.preprocess_logits_for_metrics(logits, labels)
             if copies > 0:
                 gathered = _join(gathered, [logits, labels], copies)
+        if is_open_ended and _bytes_in(gathered) > _NOTABLE_BYTES:
+            _vramlens.skipped(
+                "Evaluation keeps every batch's predictions on the GPU, but the number of batches is unknown, "
+                "so only two are counted."
+            )
         predictions, label_ids = map_tensors(lambda tensor: tensor.cpu().numpy(), gathered)
         count = _vramlens.inert("the number of samples")
         return SimpleNamespace(predictions=predictions, label_ids=label_ids, metrics=Metrics(), num_samples=count)

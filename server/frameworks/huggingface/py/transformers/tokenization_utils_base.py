@@ -36,7 +36,10 @@ class BatchEncoding(UserDict[str, Any]):
         ids = self.data["input_ids"]
         return [0] * len(ids if isinstance(ids[0], int) else ids[batch_index])
 
-    sequence_ids = word_ids
+    def sequence_ids(self, batch_index: int = 0) -> list[int | None]:
+        """Of a pair of texts, with the second taking the later half."""
+        length = len(self.word_ids(batch_index))
+        return [None if at in (0, length - 1) else int(at >= length // 2) for at in range(length)]
 
 
 def _unread_text(*args: Any, **kwargs: Any) -> Any:
@@ -142,7 +145,9 @@ class PreTrainedTokenizerBase:
         is_fixed = padding == "max_length" and limit < _NO_LIMIT
         chosen = limit if is_fixed or (is_cut and max_length is not None) else None
         length = limit if is_fixed else count_tokens(list(zip(texts, pairs, strict=False)), chosen, limit, is_cut)
-        row = Tokens([ORDINARY_TOKEN] * (length - 1) + [self.eos_token_id if add_special_tokens else ORDINARY_TOKEN])
+        row = Tokens([ORDINARY_TOKEN] * length)
+        if add_special_tokens and length > 1:
+            row[0], row[-1] = self.cls_token_id, self.eos_token_id
         fields = {"input_ids": row, "attention_mask": [1] * length}
         if is_fixed:
             # Text seldom fills its room, and one padded place is enough to make attention use a mask.

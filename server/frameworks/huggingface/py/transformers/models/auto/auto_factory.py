@@ -1,5 +1,6 @@
 """The `AutoModel` classes pick from the installed tables, and never load remote code."""
 
+from types import SimpleNamespace
 from typing import Any
 
 import _vramlens
@@ -11,6 +12,23 @@ __overlay__ = True
 
 def auto_class_update(cls: Any, *args: Any, **documentation: Any) -> Any:
     return cls
+
+
+class _ConfigClasses:
+    """A mapping's keys. Scripts list them for their help text, which must not load every model's module."""
+
+    def __init__(self, mapping: Any) -> None:
+        self._mapping = mapping
+
+    def __contains__(self, config_class: Any) -> bool:
+        return config_class in self._mapping
+
+    def __iter__(self) -> Any:
+        return iter([SimpleNamespace(model_type=name, __name__=name) for name in self._mapping._model_mapping])
+
+
+_LazyAutoMapping: Any = _vramlens.installed("transformers.models.auto.auto_factory")._LazyAutoMapping
+_LazyAutoMapping.keys = lambda mapping: _ConfigClasses(mapping)
 
 
 class _BaseAutoModelClass:
