@@ -82,6 +82,8 @@ export class Session extends Traced {
   readonly workspaces = new Map<string, Traced>();
   /** What running backward passes hold, for when the run is cut short or inspected in the middle of one. */
   readonly running: Traced[] = [];
+  /** Run once, when the outermost backward pass has ended. */
+  readonly afterBackward: (Traced & { run(): void })[] = [];
   /** Kernel switches such as `cudnn.benchmark`. A missing one has its default. */
   readonly flags = new Map<string, boolean | number | string>();
   valueBudget = VALUE_BUDGET;
@@ -105,7 +107,7 @@ export class Session extends Traced {
 
   trace(visit: Visit): void {
     for (const held of [this.autocastCache, this.workspaces]) held.forEach((value) => visit(value));
-    for (const held of [this.savedTensorHooks, this.running]) held.forEach((value) => visit(value));
+    for (const held of [this.savedTensorHooks, this.running, this.afterBackward]) held.forEach((value) => visit(value));
   }
 }
 

@@ -11,7 +11,8 @@ import type { Content } from "./values";
 
 export class Storage extends Traced {
   readonly id = ++session.serial;
-  readonly allocation: Allocation | undefined;
+  /** Only sharding changes it, to free and refill a storage that tensors still point at. */
+  allocation: Allocation | undefined;
   /** Its elements, if they follow from constants. */
   content: Content | undefined = undefined;
   /** Counts in-place writes. */

@@ -6,6 +6,7 @@ import { CachingAllocator } from "../../memory/caching-allocator";
 import { type Gpu, residentThreadsPerSm } from "../../memory/gpus";
 import { replay } from "../../memory/replay";
 import { assume, run } from "../../python";
+import { launcherVariables } from "../../python/builtins/launcher";
 import { environmentVariables, startInterpreter, untilStopped } from "../../python/interpreter";
 import { startSession } from "../../tensor";
 import { findPackageRoots } from "../../workspace/environment";
@@ -45,7 +46,7 @@ export function interpret({ request, gpu, files, isCancelled }: Job, program: ()
     files,
     script,
     args,
-    env,
+    env: gpuCount > 1 ? { ...Object.fromEntries(launcherVariables(gpuCount)), ...env } : env,
     cwd,
     packageRoots,
     natives: FRAMEWORK_NATIVES,

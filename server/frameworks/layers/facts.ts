@@ -1,8 +1,8 @@
 // The sizes of the user's model classes.
 import type { Place } from "../../memory/log";
 import type { ModuleMemory } from "../../memory/report";
-import type { PyClass } from "../../python";
-import { parametersOf, userLayers } from "./tree";
+import { type PyClass, type PyObject, run } from "../../python";
+import { type ChildTable, parametersOf, userLayers } from "./tree";
 
 /** A model class of the user's that the run built. Sizes are those of its largest instance. */
 export interface ModelFact extends Place {
@@ -10,6 +10,24 @@ export interface ModelFact extends Place {
   parameterCount: number;
   parameterBytes: number;
   savedBytes: number;
+}
+
+type Size = Pick<ModelFact, "parameterCount" | "parameterBytes">;
+
+const newWholeSizes = () => new Map<PyObject, Size>();
+
+function sizeOf(layer: PyObject, children: ChildTable): Size {
+  const parameters = parametersOf(layer, children);
+  return {
+    parameterCount: parameters.reduce((sum, parameter) => sum + parameter.numel, 0),
+    parameterBytes: parameters.reduce((sum, parameter) => sum + parameter.bytes, 0),
+  };
+}
+
+/** Call it before sharding any part of a model, so that facts give whole sizes. */
+export function rememberWholeSizes(): void {
+  const sizes = run.state(newWholeSizes);
+  for (const [layer, children] of userLayers()) if (!sizes.has(layer)) sizes.set(layer, sizeOf(layer, children));
 }
 
 /** Call it after the run, with the report's modules. */
@@ -21,14 +39,13 @@ export function modelFacts(modules: ModuleMemory[]): ModelFact[] {
   const facts = new Map<PyClass, ModelFact>();
   for (const [layer, children] of userLayers()) {
     const { name: className, definition } = layer.cls;
-    const parameters = parametersOf(layer, children);
-    const parameterBytes = parameters.reduce((sum, parameter) => sum + parameter.bytes, 0);
+    const { parameterCount, parameterBytes } = run.state(newWholeSizes).get(layer) ?? sizeOf(layer, children);
     if (!definition || parameterBytes <= (facts.get(layer.cls)?.parameterBytes ?? -1)) continue;
     facts.set(layer.cls, {
       file: definition.file,
       line: definition.line,
       className,
-      parameterCount: parameters.reduce((sum, parameter) => sum + parameter.numel, 0),
+      parameterCount,
       parameterBytes,
       savedBytes: savedByClass.get(className) ?? 0,
     });

@@ -5,6 +5,7 @@ import { runtimeModule } from "../layers";
 import { chooseAllocator } from "./allocator";
 import { declareTensor, torchCore } from "./core";
 import { KERNEL_NATIVES } from "./kernels";
+import { shardingNatives } from "./sharding";
 
 export const TORCH_NATIVES: NativeModules = {
   "torch._C": () => {
@@ -12,5 +13,6 @@ export const TORCH_NATIVES: NativeModules = {
     return torchCore();
   },
   ...KERNEL_NATIVES,
+  "torch._sharding": shardingNatives,
   "torch._runtime": () => runtimeModule("_modules"),
 };

@@ -1,9 +1,12 @@
 import { registry } from "../imports/importer";
 import { PyDict } from "../runtime/dicts";
-import { namespaceOf, natives } from "../runtime/natives";
+import { exceptions, isExpected, raise } from "../runtime/errors";
+import { defineMethods, namespaceOf, natives } from "../runtime/natives";
 import { builtinClass, PyFloat, PyList, PyTuple, types, type Value } from "../runtime/objects";
 import { inert, run } from "../runtime/run";
+import { repr } from "../runtime/text";
 import { exit } from "./function-model";
+import { launcherVariables } from "./launcher";
 
 /** The Python that scripts are told they run on. */
 const VERSION = { major: 3, minor: 12, micro: 0 };
@@ -12,7 +15,17 @@ const versionInfoClass = builtinClass("version_info", types.tuple);
 for (const [name, value] of Object.entries(VERSION)) versionInfoClass.define(name, value);
 
 const createArgv = (): PyList => new PyList([run.options.script, ...run.options.args]);
-const createEnvironment = (): PyDict => PyDict.of(Object.entries(run.options.env));
+
+const environmentClass = builtinClass("_Environ", types.dict);
+defineMethods(environmentClass, {
+  // A script that cannot start without torchrun's variables is taken to run under it, as its only process.
+  "__missing__(self, name)": (_self, name) => {
+    const launched = typeof name === "string" ? launcherVariables(1).get(name) : undefined;
+    return launched === undefined || isExpected(exceptions.KeyError) ? raise("KeyError", repr(name)) : launched;
+  },
+});
+
+const createEnvironment = (): PyDict => new PyDict(new Map(Object.entries(run.options.env)), environmentClass);
 
 /** The script's environment variables, which it may change. */
 export const environment = (): PyDict => run.state(createEnvironment);

@@ -268,7 +268,9 @@ export function backward(roots: readonly Tensor[], grads: readonly MaybeTensor[]
   if (isOutermost) session.log.mark("backwardStart");
   const captured = runPass(roots, grads, options, true);
   options.inputs?.forEach((input, index) => input.gradFn && input.setGrad(captured[index]));
-  if (isOutermost) session.log.mark("backwardEnd");
+  if (!isOutermost) return;
+  for (const callback of session.afterBackward.splice(0)) withGradMode(false, () => callback.run());
+  session.log.mark("backwardEnd");
 }
 
 /** The gradient of each of `options.inputs`; undefined for one that the roots do not depend on. */

@@ -4,8 +4,11 @@ import os
 from typing import Any
 
 import _vramlens
+from _lazy_names import lazy_names
 
 from torch import _runtime
+
+__getattr__ = lazy_names(__name__, {"device_mesh": "DeviceMesh init_device_mesh"})
 
 
 class ReduceOp:
@@ -53,7 +56,7 @@ def init_process_group(
     backend: Any = None, init_method: Any = None, timeout: Any = None, world_size: int = -1, *args: Any, **kwargs: Any
 ) -> None:
     if _vramlens.is_unknown(world_size) or world_size < 1:
-        world_size = max(1, _runtime.gpu_count())
+        world_size = int(os.environ["WORLD_SIZE"]) if "WORLD_SIZE" in os.environ else max(1, _runtime.gpu_count())
     _world.WORLD = ProcessGroup(world_size, Backend.NCCL if backend is None else backend)
 
 
@@ -72,6 +75,10 @@ def get_world_size(group: Any = None) -> int:
 
 
 def get_rank(group: Any = None) -> int:
+    return 0
+
+
+def get_node_local_rank(fallback_rank: int | None = None) -> int:
     return 0
 
 

@@ -2,4 +2,4 @@
 
 from _lazy_names import lazy_names
 
-__getattr__ = lazy_names(__name__, {"data_parallel": "DataParallel"})
+__getattr__ = lazy_names(__name__, {"data_parallel": "DataParallel", "distributed": "DistributedDataParallel"})
