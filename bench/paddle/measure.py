@@ -10,6 +10,7 @@ from __future__ import annotations
 import contextlib
 import gc
 import json
+import os
 import runpy
 import sys
 from collections.abc import Iterable
@@ -18,6 +19,7 @@ from typing import Any
 import paddle
 
 figures = {"parameterBytes": 0, "gradientBytes": 0, "optimizerBytes": 0}
+flat_buffers: set[int] = set()
 
 
 def note(field: str, tensors: Iterable[Any]) -> None:
@@ -34,9 +36,6 @@ def note_parameters(parameters: list[Any]) -> None:
     note("gradientBytes", [parameter.grad for parameter in own if parameter.grad is not None])
 
 
-flat_buffers: set[int] = set()
-
-
 def live_parameters() -> list[Any]:
     objects = gc.get_objects()
     flat_buffers.update(id(it._flat_weight[0]) for it in objects if issubclass(type(it), paddle.nn.layer.rnn.RNNBase))
@@ -45,11 +44,14 @@ def live_parameters() -> list[Any]:
 
 def watch_steps() -> None:
     apply = paddle.optimizer.Optimizer._apply_optimize
+    optimizers: set[Any] = set()
 
     def watched(optimizer: Any, *args: Any, **kwargs: Any) -> Any:
         result = apply(optimizer, *args, **kwargs)
         note_parameters(live_parameters())
-        note("optimizerBytes", [state for states in optimizer._accumulators.values() for state in states.values()])
+        optimizers.add(optimizer)
+        kinds = [states for each in optimizers for states in each._accumulators.values()]
+        note("optimizerBytes", [state for states in kinds for state in states.values()])
         return result
 
     paddle.optimizer.Optimizer._apply_optimize = watched
@@ -64,7 +66,9 @@ def main() -> None:
         note_parameters(live_parameters())
     del names
     peak = paddle.base.core.host_memory_stat_peak_value("Allocated", 0)
-    print(json.dumps({"peakAllocatedBytes": peak, **figures}))
+    print(json.dumps({"peakAllocatedBytes": peak, **figures}), flush=True)
+    # With its memory counters in use, Paddle 3.3 can spin forever while Python shuts down.
+    os._exit(0)
 
 
 if __name__ == "__main__":

@@ -18,7 +18,7 @@ const DRIVER = readFileSync(join(import.meta.dirname, "../fixtures/operators/dri
 const RECORDER = join(import.meta.dirname, "../../bench/gpu/record_operators.py");
 const WARM_UP = "nn.Linear(64, 64).to(DEVICE)(t(64, 64)).sum().backward()";
 
-function readTable(table) {
+export function readTable(table) {
   const lines = readFileSync(table, "utf8").split("\n");
   const cases = lines
     .filter((line) => line.startsWith("lambda"))
@@ -56,7 +56,7 @@ function interpretTable({ cases, shared }, device) {
   }));
 }
 
-function totals(changes) {
+export function totals(changes) {
   let [held, peak] = [0, 0];
   for (const bytes of changes) peak = Math.max(peak, (held += bytes));
   return { held, peak };

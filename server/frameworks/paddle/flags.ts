@@ -22,14 +22,17 @@ function isOn(name: string): boolean {
   return /^(1|true|t|yes|y)$/i.test(String(session.flags.get(`FLAGS_${name}`)));
 }
 
-function noteOnScript(message: string): void {
-  assume(message, undefined, { file: run.options.script, line: 1 });
+const newProblems = (): Set<string> => new Set();
+
+/** Problems are listed together when the run ends. */
+function noteProblem(message: string): void {
+  run.state(newProblems).add(message);
 }
 
 function numberFlag(name: string, fallback: number): number {
   const given = session.flags.get(`FLAGS_${name}`) ?? fallback;
   if (Number(given) >= 0) return Number(given);
-  noteOnScript(`FLAGS_${name} is "${given}", which is not a valid number, so its default is used.`);
+  noteProblem(`FLAGS_${name} is "${given}", which is not a valid number, so its default is used.`);
   return fallback;
 }
 
@@ -37,7 +40,7 @@ export function bytesFlag(name: string, fallbackMebibytes = 0): number {
   return numberFlag(name, fallbackMebibytes) * MIB;
 }
 
-export function chooseAllocator(): AllocatorChoice {
+function allocatorFromFlags(): AllocatorChoice {
   if (context.device === "cpu") return { makeAllocator: () => new HostAllocator() };
   const limitBytes = bytesFlag("gpu_memory_limit_mb") || undefined;
   const strategy = session.flags.get("FLAGS_allocator_strategy") ?? "auto_growth";
@@ -51,9 +54,9 @@ export function chooseAllocator(): AllocatorChoice {
     return { makeAllocator: (limit) => new NaiveBestFitAllocator(limit, config), limitBytes };
   }
   if (strategy !== "auto_growth")
-    noteOnScript(`Paddle has no allocator strategy "${strategy}", so auto_growth is used.`);
+    noteProblem(`Paddle has no allocator strategy "${strategy}", so auto_growth is used.`);
   for (const name of UNMODELLED_BACKENDS.filter(isOn)) {
-    noteOnScript(`FLAGS_${name} is not modelled: reserved memory is that of the default allocator.`);
+    noteProblem(`FLAGS_${name} is not modelled: reserved memory is that of the default allocator.`);
   }
   const config = {
     alignmentBytes: numberFlag("alignment_size", 0) || DEFAULT_AUTO_GROWTH.alignmentBytes,
@@ -63,4 +66,11 @@ export function chooseAllocator(): AllocatorChoice {
     releasesOnMiss: isOn("free_when_no_cache_hit"),
   };
   return { makeAllocator: (limit) => new AutoGrowthAllocator(limit, config), limitBytes };
+}
+
+export function chooseAllocator(): AllocatorChoice {
+  const choice = allocatorFromFlags();
+  const problems = [...run.state(newProblems)];
+  if (problems.length > 0) assume(problems.join(" "), undefined, { file: run.options.script, line: 1 });
+  return choice;
 }

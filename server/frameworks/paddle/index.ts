@@ -56,8 +56,6 @@ export const PADDLE_NATIVES: NativeModules = {
     session.policy = paddlePolicy();
     session.defaultDevice = context.device === "cpu" ? CPU_PLACE : gpu(0);
     session.autocastCacheEnabled = false;
-    // The shared convolution gives only its result: the workspace is Paddle's own.
-    session.flags.set("cudnn.enabled", false);
     readFlags(environmentVariables());
     return (core ??= buildCore());
   },

@@ -33,6 +33,7 @@ import { exit } from "./function-model";
 import { ITERATION_FUNCTIONS } from "./iteration-functions";
 import "./mapping-methods";
 import { dictOf, namesOf } from "./object-model";
+import { isUnreadBytes } from "./object-model";
 import "./string-methods";
 
 function currentFrame(): Frame {
@@ -97,8 +98,10 @@ const LENIENT_FUNCTIONS = natives({
         .join(asString(separator ?? " ")) + asString(end ?? "\n"),
     );
   },
-  "isinstance(object, classes)": (object, classes) =>
-    object instanceof Unknown ? object.derive() : isInstance(object, classes),
+  "isinstance(object, classes)": (object, classes) => {
+    if (!(object instanceof Unknown)) return isInstance(object, classes);
+    return isUnreadBytes(object) ? isInstance(object.guess ?? null, classes) : object.derive();
+  },
   "issubclass(cls, classes)": (cls, classes) => (cls instanceof Unknown ? cls.derive() : isSubclass(cls, classes)),
   "getattr(object, name, default?)": (object, name, fallback) => {
     if (name instanceof Unknown) return name.derive();

@@ -124,8 +124,15 @@ defineMethods(types.type, {
   "__subclasses__(cls)": (cls) => new PyList([...subclassesOf(expect(cls, PyClass))]),
   "mro(cls)": (cls) => new PyList([...expect(cls, PyClass).mro]),
 });
+/** The contents of a binary file are bytes, whatever they are. */
+export function isUnreadBytes({ guess }: Unknown): boolean {
+  return guess !== undefined && classOf(guess) === types.bytes;
+}
+
 types.type.construct = (args, kwargs) => {
-  if (args.length === 1) return args[0] instanceof Unknown ? args[0].derive() : classOf(args[0]);
+  const [object] = args;
+  if (args.length === 1)
+    return object instanceof Unknown ? (isUnreadBytes(object) ? types.bytes : object.derive()) : classOf(object);
   return call(getAttr(types.type, "__new__"), [types.type, ...args], kwargs);
 };
 defineProperty(

@@ -17,6 +17,8 @@ import type { Scope } from "./scope";
 type CompileBody = (body: Statement[]) => Resumable;
 type Steps = Generator<Value, Signal, Value>;
 
+const DATA_CHECKS = ["OSError", "ValueError", "AssertionError"] as const;
+
 /** Runs `body` and returns a Python exception rather than throwing it. Anything else, such as a stop, passes through. */
 function* catching(
   frame: Frame,
@@ -54,8 +56,12 @@ export function compileTry(scope: Scope, node: Try, compileBody: CompileBody): R
       isResolving = true;
       // A handler that only complains about a missing package has no fallback to offer.
       const isImportError = raised.inherits(exceptions.ImportError);
+      // Nor has one that rewords any failure, when the failure is a check on the data that is not there.
+      const isCheck = scope.isUserCode && DATA_CHECKS.some((name) => raised.inherits(exceptions[name]));
+      const catchesAll = (handler: (typeof handlers)[number]): boolean =>
+        classesOf(handler, frame)?.includes(exceptions.Exception) ?? true;
       const lists = handlers
-        .filter(({ givesUp }) => !(isImportError && givesUp))
+        .filter((handler) => !(handler.givesUp && (isImportError || (isCheck && catchesAll(handler)))))
         .map((handler) => classesOf(handler, frame));
       isResolving = false;
       return lists.includes(undefined) ? undefined : lists.flatMap((list) => list ?? []);

@@ -17,10 +17,11 @@ function onHost(x: Tensor, states: Tensor[], weights: Tensor[], options: Recurre
   const outputs = [out, ...states.map((state) => fresh(state, state.shape))];
   const gates = (): Tensor => fresh(out, [GATES[mode], out.numel]);
   const reserve = fresh(out, [training ? (HOST_RESERVED_VECTORS[mode] + 1) * layers - 1 : 0, out.numel]);
-  const mask = fresh(out, out.shape, uint8);
+  const mask = training ? fresh(out, out.shape, uint8) : undefined;
   // Stacked layers pass their output through a buffer, and two directions are computed apart and then joined.
   const buffers = Number(layers > 1) + Number(directions > 1);
-  keep(...alike(buffers, out), training ? undefined : fresh(out, [GATES[mode], out.numel / directions]), input);
+  // A GRU works on a copy of its hidden weights.
+  keep(...alike(buffers, out), training ? undefined : gates(), ...alike(Number(mode === "gru"), weights[1]), input);
   const inputs = [x, ...states, ...weights];
   return recordMany("rnn", outputs, inputs, [input, ...states, ...weights, out, mask, reserve], (grad, _s, needs) => {
     const upstream = staged(grad);

@@ -44,6 +44,8 @@ function convolve(x: Tensor, filter: Tensor, geometry: Geometry, sizes: Shape | 
   const spec: Kernel = {
     name: outputPadding ? `${stem}_transpose` : stem,
     saves: "01",
+    // It copies a strided input in each pass, and keeps neither copy.
+    readsStrided: () => false,
     forward: (out, [input, weight]) => {
       if (out.onGpu) workspace(input, weight, out.shape, geometry, passes[0]);
       else hostColumns(input, weight, out.shape, geometry);

@@ -102,6 +102,30 @@ class TextIOWrapper(StringIO):
         pass
 
 
+class _UnreadBinary:
+    """A binary file that cannot be read. Code that decodes a sample asks what type `read` gave it."""
+
+    def __init__(self, contents: Any) -> None:
+        self._contents = contents
+
+    def __enter__(self) -> Any:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        pass
+
+    def __iter__(self) -> Any:
+        return iter(self._contents)
+
+    def __getattr__(self, name: str) -> Any:
+        return self._contents
+
+    def read(self, size: int | None = -1) -> Any:
+        from _vramlens import reason_of, unknown
+
+        return unknown(reason_of(self._contents), b"?")
+
+
 def open(file: Any, mode: str = "r", *args: Any, **options: Any) -> Any:
     from os import fspath
 
@@ -109,7 +133,9 @@ def open(file: Any, mode: str = "r", *args: Any, **options: Any) -> Any:
     if "r" not in mode:
         return TextIOWrapper("", path, mode)
     text = path if is_unknown(path) else read_text(path)
-    return text if is_unknown(text) else TextIOWrapper(text.replace("\r\n", "\n"), path, mode)
+    if is_unknown(text):
+        return _UnreadBinary(text) if "b" in mode else text
+    return TextIOWrapper(text.replace("\r\n", "\n"), path, mode)
 
 
 def text_of(source: Any) -> Any:

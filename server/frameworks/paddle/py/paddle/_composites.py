@@ -111,7 +111,7 @@ def take_along_axis(arr: Any, indices: Any, axis: int, broadcast: bool = True) -
 
 
 def index_sample(x: Any, index: Any) -> Any:
-    return _C._take_along_axis(x, index, 1)
+    return _kernels.opaque("index_sample", [x, index], index.shape, "1")
 
 
 def gather_nd(x: Any, index: Any, name: Any = None) -> Any:

@@ -5,7 +5,6 @@ from typing import Any
 
 import _vramlens
 
-import paddle
 from paddle import _C
 
 
@@ -42,10 +41,10 @@ class Tensor(_C.TensorBase):
 
     @property
     def place(self) -> Any:
-        return paddle.device.Place(self._place_name)
+        return _vramlens.import_module("paddle.device").Place(self._place_name)
 
     def backward(self, grad_tensor: Any = None, retain_graph: bool = False) -> None:
-        paddle.autograd.backward([self], [grad_tensor], retain_graph)
+        _vramlens.import_module("paddle.autograd").backward([self], [grad_tensor], retain_graph)
 
     def register_hook(self, hook: Callable[[Any], Any]) -> HookHandle:
         return HookHandle(_C._add_hook(self, hook, False))
@@ -79,7 +78,12 @@ class Tensor(_C.TensorBase):
         for target in targets:
             if isinstance(target, Tensor):
                 device, dtype = target.place, target.dtype
-            elif isinstance(target, paddle.device.Place) or str(target)[:3] in ("cpu", "gpu", "cud", "xpu"):
+            elif isinstance(target, _vramlens.import_module("paddle.device").Place) or str(target)[:3] in (
+                "cpu",
+                "gpu",
+                "cud",
+                "xpu",
+            ):
                 device = target
             elif not isinstance(target, bool):
                 dtype = target

@@ -8,8 +8,9 @@ import _vramlens
 class Unsupported:
     """Importing from it is harmless. Calling anything in it says so, and ends the run."""
 
-    def __init__(self, feature: str) -> None:
+    def __init__(self, feature: str, **supported: Any) -> None:
         self._feature = feature
+        vars(self).update(supported)
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("__"):

@@ -1,5 +1,6 @@
 """Static graphs are not modelled. Only what dynamic code borrows from them is."""
 
+from contextlib import nullcontext
 from typing import Any
 
 import _vramlens
@@ -10,6 +11,9 @@ from paddle._unsupported import Unsupported
 Variable = Tensor
 _graphs = Unsupported("Paddle's static-graph mode")
 enable_static = _graphs
+# These mark parts of a graph, and do nothing in dynamic code.
+device_guard = name_scope = nullcontext
+amp = Unsupported("Paddle's static-graph mode", fp16_guard=nullcontext)
 
 
 class InputSpec:

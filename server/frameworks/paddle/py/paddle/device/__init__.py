@@ -10,7 +10,8 @@ from paddle import _C, _runtime
 __getattr__ = lazy_names(
     __name__,
     {
-        "cuda": "device_count empty_cache synchronize memory_allocated max_memory_allocated memory_reserved max_memory_reserved"
+        "cuda": "device_count empty_cache synchronize memory_allocated "
+        "max_memory_allocated memory_reserved max_memory_reserved"
     },
 )
 get_device = _C.get_device

@@ -85,7 +85,11 @@ class DataLoader:
 
     def _sample(self, index: Any) -> Any:
         is_stream = not _vramlens.is_unknown(self.dataset) and isinstance(self.dataset, IterableDataset)
-        return next(iter(self.dataset)) if is_stream else self.dataset[plain_index(index)]
+        try:
+            return next(iter(self.dataset)) if is_stream else self.dataset[plain_index(index)]
+        except RecursionError:
+            # Paddle's toolkits answer a sample that cannot be read by trying another, without end.
+            return _vramlens.unknown("no sample of the dataset could be read")
 
     def _batch(self, indices: Any) -> Any:
         first, size = self._sample(indices[0]), len(indices)

@@ -5,9 +5,9 @@ from typing import Any
 import _vramlens
 
 __all__ = (
-    "LRScheduler NoamDecay PiecewiseDecay NaturalExpDecay InverseTimeDecay PolynomialDecay LinearWarmup ExponentialDecay "
-    "MultiStepDecay StepDecay LambdaDecay ReduceOnPlateau CosineAnnealingDecay MultiplicativeDecay OneCycleLR CyclicLR "
-    "LinearLR CosineAnnealingWarmRestarts"
+    "LRScheduler NoamDecay PiecewiseDecay NaturalExpDecay InverseTimeDecay PolynomialDecay LinearWarmup "
+    "ExponentialDecay MultiStepDecay StepDecay LambdaDecay ReduceOnPlateau CosineAnnealingDecay MultiplicativeDecay "
+    "OneCycleLR CyclicLR LinearLR CosineAnnealingWarmRestarts"
 ).split()
 
 

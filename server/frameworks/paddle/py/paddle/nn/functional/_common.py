@@ -16,8 +16,8 @@ def dropout(x: Any, p: Any = 0.5, axis: Any = None, training: bool = True, *mode
     if not training:
         return x
     axes = [axis] if isinstance(axis, int) else axis
-    scaled = x * 2.0
-    return scaled.cast(x.dtype) * _C.empty([size if at in axes else 1 for at, size in enumerate(x.shape)], x.dtype)
+    scaled = (x * 2.0).cast(x.dtype)
+    return scaled * _C.empty([size if at in axes else 1 for at, size in enumerate(x.shape)], x.dtype)
 
 
 def dropout2d(x: Any, p: float = 0.5, training: bool = True, data_format: str = "NCHW", name: Any = None) -> Any:

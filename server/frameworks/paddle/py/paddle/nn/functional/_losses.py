@@ -142,10 +142,11 @@ def ctc_loss(
     *args: Any,
     **options: Any,
 ) -> Any:
-    # warp-ctc computes the gradient in the forward pass, from the probabilities and a table of alignments.
+    # warp-ctc computes the gradient in the forward pass, from the probabilities, a copy of the
+    # scores and a table of alignments.
     steps, batch = log_probs.shape[:2]
     states = 1 if _vramlens.is_unknown(labels) else 2 * labels.shape[-1] + 1
-    workspace_bytes = 4 * (log_probs.size + batch * steps * states)
+    workspace_bytes = 4 * (2 * log_probs.size + batch * steps * states)
     return _reduced(_kernels.with_residual("warpctc", [log_probs], [batch], workspace_bytes), reduction)
 
 

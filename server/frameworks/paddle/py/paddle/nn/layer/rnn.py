@@ -10,6 +10,8 @@ _WEIGHTS = ("weight_ih", "weight_hh", "bias_ih", "bias_hh")
 
 
 class RNNCellBase(Layer):
+    state_shape: Any
+
     def get_initial_states(
         self, batch_ref: Any, shape: Any = None, dtype: Any = None, init_value: float = 0.0, batch_dim_idx: int = 0
     ) -> Any:
@@ -25,6 +27,10 @@ def _weight_shapes(inputs: int, hidden: int, gates: int) -> list[list[int]]:
 
 class _Cell(RNNCellBase):
     _gates: int
+    weight_ih: Any
+    weight_hh: Any
+    bias_ih: Any
+    bias_hh: Any
 
     def __init__(self, input_size: int, hidden_size: int, *args: Any, **options: Any) -> None:
         super().__init__()

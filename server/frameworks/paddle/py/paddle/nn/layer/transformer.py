@@ -70,6 +70,8 @@ class MultiHeadAttention(Layer):
 
 class _Block(Layer):
     _attention_names: tuple[str, ...]
+    self_attn: Any
+    cross_attn: Any
 
     def __init__(
         self,
@@ -206,7 +208,7 @@ class Transformer(Layer):
 
         def build(stack: Any, block: Any, count: int) -> Any:
             layer = block(d_model, nhead, dim_feedforward, *args, **options)
-            return stack(layer, count, nn.LayerNorm(d_model) if layer.normalize_before else None)
+            return stack(layer, count, nn.LayerNorm(d_model))
 
         self.encoder = custom_encoder or build(TransformerEncoder, TransformerEncoderLayer, num_encoder_layers)
         self.decoder = custom_decoder or build(TransformerDecoder, TransformerDecoderLayer, num_decoder_layers)

@@ -8,6 +8,8 @@ __overlay__ = True
 
 
 def __getattr__(name: str) -> Any:
-    if name.startswith("__"):
+    if name.startswith("__") or not _vramlens.is_unknown(_vramlens.installed(__name__)):
         raise AttributeError(name)
-    return _vramlens.unknown(f"paddle.vision.models.{name} is read from the installed Paddle, which does not have it")
+    reason = f"paddle.vision.models.{name} is read from the installed Paddle, which was not found"
+    _vramlens.skipped(f"{reason}.", install="paddle")
+    return _vramlens.unknown(reason)
