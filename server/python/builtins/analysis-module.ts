@@ -7,11 +7,12 @@ import { packageRoots } from "../imports/finder";
 import { getAttr } from "../runtime/attributes";
 import { call } from "../runtime/calls";
 import { isTruthy } from "../runtime/comparison";
-import { PyFunction } from "../runtime/frames";
+import { PyDict } from "../runtime/dicts";
+import { Cell, PyFunction } from "../runtime/frames";
 import { IndexedIterator, toArray } from "../runtime/iteration";
 import { asIndex, asString, expect, native, natives, strictNative } from "../runtime/natives";
 import { numberOf } from "../runtime/numbers";
-import { BoundMethod, PyList, PyModule, type Remedy, Unknown, type Value } from "../runtime/objects";
+import { BoundMethod, PyIterator, PyList, PyModule, type Remedy, Unknown, type Value } from "../runtime/objects";
 import { type ArgumentFact, assume, inert, run, settle, skipped, unknown } from "../runtime/run";
 import { str } from "../runtime/text";
 import { environment } from "./sys-module";
@@ -71,6 +72,17 @@ function pointAt(callable: Value): boolean {
   return fn.code.declaresShapes();
 }
 
+function methodVariables(instance: Value): Value {
+  const calls: PyDict[] = [];
+  for (let frame = run.frame; frame; frame = frame.caller) {
+    const { slots, layout } = frame;
+    const values = slots.map((slot) => (slot instanceof Cell ? slot.value : slot));
+    if (layout.origin === "model" || !layout.isFunction || values[0] !== instance) continue;
+    calls.push(PyDict.of(values.flatMap((value, at) => (value === undefined ? [] : [[layout.slotNames[at], value]]))));
+  }
+  return new PyList(calls);
+}
+
 export function analysisModule(): Record<string, Value> {
   const { files } = run.options;
   return {
@@ -99,6 +111,10 @@ export function analysisModule(): Record<string, Value> {
         ),
       "device_tensor(shape, dtype)": (shape, dtype) =>
         run.host.declareTensor({ shape: toArray(shape).map(asIndex), dtype: asString(dtype), isOnDevice: true }),
+      "skip(iterator, count)": (iterator, count) => {
+        if (iterator instanceof PyIterator) iterator.skip(asIndex(count));
+      },
+      "method_variables(instance)": methodVariables,
       "point_at(function)": pointAt,
       "declare_argument(flags)": declareArgument,
       "note_batch_size(size)": (size) => {

@@ -98,9 +98,10 @@ export function findModule(name: string): Value | undefined {
   if (known !== undefined && !isHidden) return known;
   if (dot >= 0) {
     const parent = findModule(name.slice(0, dot));
-    return (
-      modules.map.get(name) ?? (parent instanceof PyModule ? loadSubmodule(parent, name.slice(dot + 1)) : undefined)
-    );
+    if (!(parent instanceof PyModule)) return modules.map.get(name);
+    // A shipped package that sets `__flat__` stands for every submodule that it lacks.
+    const module = modules.map.get(name) ?? loadSubmodule(parent, name.slice(dot + 1));
+    return module ?? (parent.attrs.has("__flat__") ? parent : undefined);
   }
   if (isHidden && shadowed.has(name)) return shadowed.get(name);
   const folders = path.items.flatMap((entry) => (typeof entry === "string" ? [resolve(run.options.cwd, entry)] : []));

@@ -163,10 +163,13 @@ export class Watchlist {
   }
 }
 
-/** The user's code reports to every running loop; other code only to loops in the same call, which keeps this cheap. */
+/**
+ * The user's code, and shipped modules that set `__steers_loops__`, report to every running loop. Other code reports
+ * only to loops in the same call, which keeps this cheap.
+ */
 function forEachWatchlist(note: (watchlist: Watchlist) => void): void {
-  const isUserCode = run.frame?.layout.origin === "user";
-  for (let loop = run.loop; loop && (isUserCode || loop.frame === run.frame); loop = loop.outer) {
+  const reportsToAll = run.frame?.layout.origin === "user" || run.frame?.module.attrs.has("__steers_loops__");
+  for (let loop = run.loop; loop && (reportsToAll || loop.frame === run.frame); loop = loop.outer) {
     if (loop.canJump) note((loop.watchlist ??= new Watchlist()));
   }
 }

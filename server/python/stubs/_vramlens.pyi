@@ -23,6 +23,12 @@ def skipped(message: str, *, comment: str | None = None, install: str | None = N
 def indexed(produce: Callable[[int], Any], count: Any) -> Iterator[Any]:
     """Yields produce(0), produce(1), ... Loops can jump over it. `count` may be unknown, or None for no end."""
 
+def skip(iterator: Any, count: int) -> None:
+    """Passes over items, if the iterator can do so without computing them."""
+
+def method_variables(instance: Any) -> list[dict[str, Any]]:
+    """The variables of each running method of `instance` outside shipped code, innermost first."""
+
 def declare_argument(flags: list[str]) -> Callable[[Any, bool], None]:
     """Records a command-line option. Call the result with its value and whether it was given."""
 
