@@ -50,8 +50,12 @@ export function unique(x: Tensor, dim: number | undefined, consecutive: boolean)
     x.dtype,
     x.device,
   );
-  const isSet = known && distinct && !consecutive;
-  const places = isSet ? Array.from(known, (value) => distinct.indexOf(value)) : undefined;
+  let run = -1;
+  const placeOf = (value: number): number => {
+    if (!consecutive) return distinct?.indexOf(value) ?? 0;
+    return distinct?.[run] === value ? run : ++run;
+  };
+  const places = known && Array.from(known, placeOf);
   const counts = places && distinct?.map((_, place) => places.filter((each) => each === place).length);
   const inverse = fromValues(dim === undefined ? x.shape : [x.size(dim)], places, int64, x.device);
   const tally = fromValues([count], counts, int64, x.device);

@@ -13,7 +13,7 @@ alpha_dropout feature_alpha_dropout normalize local_response_norm""",
         "_classification": "cross_entropy nll_loss binary_cross_entropy binary_cross_entropy_with_logits ctc_loss",
         "_distances": "cosine_similarity pairwise_distance pdist",
         "_helpers": """Tensor _single _pair _triple _verify_batch_size has_torch_function has_torch_function_unary \
-has_torch_function_variadic""",
+has_torch_function_variadic _Reduction""",
         "_grouped": "grouped_mm",
         "_losses": """mse_loss l1_loss smooth_l1_loss huber_loss soft_margin_loss kl_div poisson_nll_loss \
 gaussian_nll_loss hinge_embedding_loss margin_ranking_loss cosine_embedding_loss triplet_margin_loss \

@@ -3,6 +3,7 @@
 from typing import Any
 
 from torch import Tensor as Tensor
+from torch.nn import _reduction as _Reduction  # noqa: F401
 from torch.nn.modules.utils import _pair as _pair
 from torch.nn.modules.utils import _single as _single
 from torch.nn.modules.utils import _triple as _triple

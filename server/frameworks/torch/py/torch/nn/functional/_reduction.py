@@ -1,13 +1,15 @@
-"""The `reduction` argument of the losses."""
+"""Applying the `reduction` argument of the losses."""
 
 from typing import Any
+
+from torch.nn._reduction import legacy_get_string
 
 
 def reduction_of(size_average: Any, reduce: Any, reduction: str) -> str:
     """The two deprecated arguments, if either is given, override the new one."""
     if size_average is None and reduce is None:
         return reduction
-    return "none" if reduce is False else "sum" if size_average is False else "mean"
+    return legacy_get_string(size_average, reduce)
 
 
 def reduce_loss(losses: Any, reduction: str) -> Any:
