@@ -1,0 +1,7 @@
+"""Another name for the same library."""
+
+import sys
+
+import lightning
+
+sys.modules[__name__] = lightning
