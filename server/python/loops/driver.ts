@@ -9,8 +9,10 @@ import type { Watchlist } from "./watching";
 
 /** Device work that takes fewer steps than this runs in full, which is exact where a jump extrapolates. */
 const CHEAP_STEPS = 20_000;
-/** The same for loops inside a layer, and loops with no device work. Jumping over those loses more. */
+/** The same for loops that build layers or run inside one. Jumping over those loses more. */
 const AFFORDABLE_STEPS = 1_500_000;
+/** The same for loops with no device work, which mostly prepare data. */
+const IDLE_STEPS = 300_000;
 /** A loop whose memory never settles, such as long generation, is cut off after this many steps. */
 const MAX_UNSETTLED_STEPS = 12_000_000;
 /** Two iterations show what a loop over unknown data grows. */
@@ -135,7 +137,7 @@ export class LoopDriver {
       this.unknownTripCount ??= unknown("the loop ends on a condition that depends on data");
     }
     if (this.unknownTripCount) return this.iterationsRun < IDLE_SAMPLES || this.jump(remaining);
-    if (this.iterationsRun < SAMPLED_ITEMS || this.projectedSteps(remaining) < AFFORDABLE_STEPS) return true;
+    if (this.iterationsRun < SAMPLED_ITEMS || this.projectedSteps(remaining) < IDLE_STEPS) return true;
     if (remaining === 0 || this.mayEditModel) return true;
     const goesOn = this.jump(remaining);
     if (this.buildsLayers) skipped(`Only the first ${this.iterationsRun} passes of this loop over layers are counted.`);
