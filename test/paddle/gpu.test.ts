@@ -198,6 +198,7 @@ except Exception:
     raise RuntimeError("could not build")
 with open("missing.jpg", "rb") as file:
     contents = file.read()
-print(type(contents) is bytes, isinstance(contents, dict))`);
-  expect(output).toBe("built\nTrue False\n");
+import six
+print(type(contents) is bytes, isinstance(contents, dict), six.PY2)`);
+  expect(output).toBe("built\nTrue False False\n");
 });

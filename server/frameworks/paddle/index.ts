@@ -10,7 +10,7 @@ import { chooseAllocator, readFlags } from "./flags";
 import { overwrite } from "./kernel";
 import { denseKernels } from "./kernels/dense";
 import { recurrentKernels } from "./kernels/recurrent";
-import { spatialKernels } from "./kernels/spatial";
+import { opaque, spatialKernels } from "./kernels/spatial";
 import { arrangingOperators } from "./ops/arranging";
 import { creationFunctions } from "./ops/creation";
 import { elementwiseOperators } from "./ops/elementwise";
@@ -59,6 +59,7 @@ export const PADDLE_NATIVES: NativeModules = {
     readFlags(environmentVariables());
     return (core ??= buildCore());
   },
-  "paddle._kernels": () => (kernels ??= paddleOperators({ ...denseKernels, ...spatialKernels, ...recurrentKernels })),
+  "paddle._kernels": () =>
+    (kernels ??= { ...paddleOperators({ ...denseKernels, ...spatialKernels, ...recurrentKernels }), opaque }),
   "paddle._runtime": () => runtimeModule("_sub_layers"),
 };
