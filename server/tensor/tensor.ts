@@ -120,7 +120,7 @@ export class Tensor extends Traced {
     touch(this.grad);
     touch(this);
     this.grad = grad;
-    if (grad && !this.gradFn) setRole(grad, "gradient");
+    if (grad && this.parameterId && !this.gradFn) setRole(grad, "gradient");
   }
 
   /** Points this tensor at another's memory, keeping its identity and its place in the graph. */
