@@ -13,7 +13,7 @@ PeftModel: Any = _vramlens.installed("peft.peft_model").PeftModel
 
 def read_adapter(model_id: Any, is_trainable: bool, options: dict[str, Any]) -> Any:
     """The saved adapter's configuration, or None."""
-    from peft.mapping import get_peft_config
+    from peft import get_peft_config
 
     saved = _cache.read_json(model_id, "adapter_config.json", options)
     if saved is None:

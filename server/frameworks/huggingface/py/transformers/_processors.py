@@ -92,7 +92,7 @@ class FeatureExtractor(_Preprocessor):
 
     def __call__(self, raw_speech: Any = None, return_tensors: Any = None, **options: Any) -> Any:
         speech = options.get("audio") if raw_speech is None else raw_speech
-        clips = speech if _is_many(speech) else [speech]
+        clips: Any = speech if _is_many(speech) else [speech]
         config, name = self._config, self.model_input_names[0]
         if name == "input_features":
             # Such an encoder halves a spectrogram of fixed length.

@@ -108,7 +108,7 @@ class TrainerEvaluation(TrainerData):
         return Metrics()
 
     def predict(self, test_dataset: Any, ignore_keys: Any = None, metric_key_prefix: str = "test") -> Any:
-        from transformers.trainer_utils import PredictionOutput
-
         output = self.evaluation_loop(self.get_test_dataloader(test_dataset), "Prediction", None, ignore_keys)
-        return PredictionOutput(output.predictions, output.label_ids, output.metrics)
+        return _vramlens.import_module("transformers.trainer_utils").PredictionOutput(
+            output.predictions, output.label_ids, output.metrics
+        )

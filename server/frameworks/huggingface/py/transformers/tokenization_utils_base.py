@@ -148,7 +148,7 @@ class PreTrainedTokenizerBase:
         row = Tokens([ORDINARY_TOKEN] * length)
         if add_special_tokens and length > 1:
             row[0], row[-1] = self.cls_token_id, self.eos_token_id
-        fields = {"input_ids": row, "attention_mask": [1] * length}
+        fields: dict[str, Any] = {"input_ids": row, "attention_mask": [1] * length}
         if is_fixed:
             # Text seldom fills its room, and one padded place is enough to make attention use a mask.
             fields["attention_mask"][-1] = 0

@@ -175,8 +175,6 @@ class Trainer(TrainerEvaluation):
         return int(-(-batches // args.gradient_accumulation_steps) * args.num_train_epochs)
 
     def train(self, resume_from_checkpoint: Any = None, **options: Any) -> Any:
-        from transformers.trainer_utils import TrainOutput
-
         loader = self.get_train_dataloader()
         self._prepare_model(True)
         self.is_in_train = True
@@ -194,4 +192,5 @@ class Trainer(TrainerEvaluation):
         if evaluates:
             self.evaluate()
         self.is_in_train = False
-        return TrainOutput(self.state.global_step, _vramlens.inert("the training loss"), Metrics())
+        output = _vramlens.import_module("transformers.trainer_utils").TrainOutput
+        return output(self.state.global_step, _vramlens.inert("the training loss"), Metrics())

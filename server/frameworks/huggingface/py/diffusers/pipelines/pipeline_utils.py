@@ -43,6 +43,10 @@ def _from_pretrained(cls: Any, pretrained_model_name_or_path: Any, **options: An
     return pipeline.to("cuda") if options.get("device_map") else pipeline
 
 
+def _register_modules(pipeline: Any, **parts: Any) -> None:
+    vars(pipeline).update(parts)
+
+
 def _models(pipeline: Any) -> list[Any]:
     return [part for part in vars(pipeline).values() if isinstance(part, torch.nn.Module)]
 
@@ -59,7 +63,7 @@ def _offload(pipeline: Any, *args: Any, **options: Any) -> None:
 
 
 DiffusionPipeline.from_pretrained = classmethod(_from_pretrained)
-DiffusionPipeline.register_modules = lambda pipeline, **parts: vars(pipeline).update(parts)
+DiffusionPipeline.register_modules = _register_modules
 DiffusionPipeline.__setattr__ = object.__setattr__
 DiffusionPipeline.to = _to
 DiffusionPipeline.device = DiffusionPipeline._execution_device = property(lambda pipeline: _models(pipeline)[0].device)

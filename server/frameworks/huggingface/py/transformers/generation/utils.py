@@ -141,7 +141,7 @@ class GenerateOutput(dict[str, Any]):
 
 def _settings_for(model: Any, given: Any, options: dict[str, Any]) -> Any:
     """Takes out of `options` whatever is not an input of the model."""
-    settings = GenerationConfig(**model.generation_config.to_dict())
+    settings: Any = GenerationConfig(**model.generation_config.to_dict())
     if given is not None:
         settings.update(**{name: value for name, value in given.to_dict().items() if value is not None})
     for name in list(options):
