@@ -1,0 +1,1 @@
+"""Where FSDP 2 was first published."""

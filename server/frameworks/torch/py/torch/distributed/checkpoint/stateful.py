@@ -1,0 +1,5 @@
+"""The protocol of objects that a checkpoint can hold."""
+
+
+class Stateful:
+    pass
