@@ -155,6 +155,12 @@ describe("Trainer", () => {
     expect(moved.peakAllocatedBytes).toBeLessThan(logitBytes(200));
   });
 
+  test("holds one rank's share of the parameters under FSDP", () => {
+    const sharded = estimateText(text.replace("fp16=True", "$&, fsdp='full_shard auto_wrap'"), { gpuCount: 4 });
+    expect(sharded.status).toBe("complete");
+    expect(percentOff(sharded.parameterBytes, estimateText(text).parameterBytes / 4)).toBeLessThan(0.1);
+  });
+
   test("calls a subclass's compute_loss", () => {
     const source = readFileSync(join(FIXTURES, "vision_trainer.py"), "utf8");
     const result = estimateText(source.replace("        loss = ", "        print(tuple(outputs.logits.shape))\n$&"));
