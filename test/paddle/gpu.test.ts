@@ -187,6 +187,15 @@ for x, y in paddle.io.DataLoader(Retrying(), batch_size=8):
   expect([status, gradientBytes]).toEqual(["assumed", 4096]);
 });
 
+test("a collate function that cannot be followed is taken to stack the samples", () => {
+  const { output } = estimate(`
+import numpy, random
+samples = [(numpy.zeros([3, 8], "float32"), 1)] * 16
+loader = paddle.io.DataLoader(samples, batch_size=4, collate_fn=lambda batch: random.random())
+print(next(iter(loader))[0].shape)`);
+  expect(output).toBe("[4, 3, 8]\n");
+});
+
 test("checks on missing data do not hide a dataset", () => {
   const { output } = estimate(`
 def build():

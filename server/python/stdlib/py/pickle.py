@@ -26,7 +26,9 @@ def dumps(obj: Any, *args: Any, **options: Any) -> Any:
 
 
 def load(file: Any, **options: Any) -> Any:
-    return file if is_unknown(file) else unknown("the content of a pickle")
+    # The name of a file that cannot be read is unknown, and says why.
+    name = getattr(file, "name", None)
+    return name if is_unknown(name) else unknown("the content of a pickle")
 
 
 loads = load

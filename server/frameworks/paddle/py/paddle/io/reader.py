@@ -96,7 +96,12 @@ class DataLoader:
         if self.collate_fn is not None:
             # A custom function may pad samples of different lengths, so it is shown both ends of the batch.
             samples = first if self.batch_sampler is None else [first] * (size - 1) + [self._sample(indices[-1])]
-            return _map_fields(self.collate_fn(samples), self._as_tensor)
+            batch = self.collate_fn(samples)
+            leading = batch[0] if type(batch) in (list, tuple) and batch else batch
+            if not _vramlens.is_unknown(leading) or _vramlens.is_unknown(first):
+                return _map_fields(batch, self._as_tensor)
+            # Mixup and its like pick an operation at random, and keep the shapes.
+            _vramlens.assume(f"collate_fn is taken to stack the samples: {_vramlens.reason_of(leading)}")
         if self.batch_sampler is None:
             return _map_fields(first, self._as_tensor)
         return _map_fields(first, lambda field: self._stacked(field, size))

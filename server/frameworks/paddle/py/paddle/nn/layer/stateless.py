@@ -33,6 +33,10 @@ _FUNCTIONS = {
     "UpsamplingNearest2D": "interpolate size scale_factor data_format",
     "UpsamplingBilinear2D": "interpolate size scale_factor data_format",
     "Pad#D": "pad_spatial padding mode value data_format",
+    "ConstantPad#D": "pad_spatial padding value data_format",
+    "ReflectionPad#D": "pad_spatial padding data_format",
+    "ReplicationPad#D": "pad_spatial padding data_format",
+    "CircularPad#D": "pad_spatial padding data_format",
     "ZeroPad#D": "pad_spatial padding data_format",
     "PixelShuffle": "pixel_shuffle upscale_factor data_format",
     "PixelUnshuffle": "pixel_unshuffle downscale_factor data_format",
@@ -89,7 +93,7 @@ class _Dropping(_Stateless):
 
 
 def __getattr__(name: str) -> Any:
-    rank = name[-2] if name[-2:] in ("1D", "2D", "3D") else ""
+    rank = name[-2] if name[-2:].upper() in ("1D", "2D", "3D") else ""
     entry = (
         name.lower()
         if name in _ACTIVATIONS
