@@ -31,6 +31,8 @@ def _use_deepspeed(trainer: Any) -> None:
     # The trainer steps the engine once its own micro-batches are done.
     settings.update(train_micro_batch_size_per_gpu=args.per_device_train_batch_size, gradient_accumulation_steps=1)
     settings.pop("train_batch_size", None)
+    # Under stage 3, Transformers builds the model already partitioned.
+    deepspeed.zero.Init(module=trainer.model)
     trainer.model_wrapped, trainer.optimizer, _, _ = deepspeed.initialize(
         model=trainer.model,
         optimizer=None if "optimizer" in settings else trainer.create_optimizer(),

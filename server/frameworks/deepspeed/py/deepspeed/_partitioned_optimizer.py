@@ -1,0 +1,104 @@
+"""An optimizer that steps this rank's flat slice of float32 master weights, and the gradient buffers that feed it."""
+
+from typing import Any
+
+import torch
+from torch import _sharding
+
+from deepspeed._settings import Settings
+
+
+def _gradient_buffer(size: int, dtype: Any, device: str = "cuda") -> Any:
+    return _sharding.count_as(torch.empty(size, dtype=dtype, device=device), "gradient")
+
+
+class PartitionedOptimizer(torch.optim.Optimizer):
+    def __init__(self, inner: Any, settings: Settings) -> None:
+        self.optimizer, self._settings = inner, settings
+        self._device = "cpu" if settings.offloads_optimizer else "cuda"
+        self._trained: list[Any] = []
+        for group in inner.param_groups:
+            trained = [parameter for parameter in group["params"] if parameter.requires_grad]
+            self._trained += trained
+            group["params"] = self._make_masters(_sharding.element_count(trained))
+        super().__init__(inner.param_groups, {})
+        self.state = inner.state
+        self._share = sum([_sharding.element_count(group["params"]) for group in self.param_groups])
+        self._is_contiguous = settings.zero("contiguous_gradients", True)
+        self._buckets: list[Any] = []
+        self._own_gradients: Any = None
+        self._received: int | None = None
+        # In this one case, DeepSpeed keeps whole float32 gradients for the life of the run.
+        self._keeps_whole = settings.stage < 2 and settings.gradient_dtype != settings.dtype and self._device == "cuda"
+        if self._keeps_whole:
+            self._lasting = _gradient_buffer(_sharding.element_count(self._trained), settings.gradient_dtype)
+        elif settings.stage == 3:
+            self._lasting = _gradient_buffer(self._share, settings.gradient_dtype, self._device)
+            self._buckets = [_gradient_buffer(settings.bucket_size, settings.dtype)] if self._is_contiguous else []
+        for parameter in self._trained if settings.stage > 0 else ():
+            parameter.register_post_accumulate_grad_hook(self._receive)
+
+    def _make_masters(self, size: int) -> list[Any]:
+        settings = self._settings
+        share = -(-size // settings.world_size) if settings.stage > 0 else size
+        # Stage 3 steps a large group in parts, to bound the float32 gradient.
+        part = (int(settings.zero("sub_group_size", 1e9)) if settings.stage == 3 else 0) or max(1, share)
+        sizes = [min(part, share - start) for start in range(0, share, part)]
+        masters = [torch.empty(each, dtype=torch.float32, device=self._device, requires_grad=True) for each in sizes]
+        return [_sharding.count_as(master, "optimizer") for master in masters]
+
+    def _receive(self, parameter: Any) -> None:
+        settings = self._settings
+        if self._received is None:
+            self._received = 0
+            _sharding.after_backward(self._end_backward)
+            if settings.stage < 3 and not self._keeps_whole:
+                count = 2 if self._is_contiguous and settings.zero("overlap_comm", False) else 1
+                whole = self._share * settings.world_size
+                size = settings.bucket_size if self._is_contiguous else min(settings.bucket_size, whole)
+                self._buckets = [_gradient_buffer(size, settings.dtype) for _ in range(count)]
+        self._received += parameter.numel()
+        if settings.stage > 1 or self._keeps_whole:
+            parameter.grad = None
+        if self._received > settings.bucket_size:
+            self._keep_own_gradients()
+
+    def _keep_own_gradients(self) -> None:
+        if self._settings.stage == 2 and self._own_gradients is None:
+            self._own_gradients = _gradient_buffer(self._share, self._settings.gradient_dtype, self._device)
+
+    def _end_backward(self) -> None:
+        self._keep_own_gradients()
+        self._received = None
+        if self._settings.stage < 3:
+            self._buckets = []
+
+    def step(self, closure: Any = None) -> None:
+        if self._settings.stage > 0 and not self._keeps_whole:
+            self.zero_grad()
+            if self._settings.stage == 1:
+                self._own_gradients = _gradient_buffer(self._share, self._settings.dtype, self._device)
+        for group in self.param_groups:
+            for master in group["params"]:
+                self._widen_gradient(master)
+                self.optimizer.step()
+                master.grad = None
+        self._own_gradients = None
+        self.zero_grad()
+
+    def _widen_gradient(self, master: Any) -> None:
+        if self._keeps_whole:
+            master.grad = self._lasting[: master.numel()]
+        elif self._settings.stage == 0:
+            # Each gradient is widened, and then they are joined.
+            master.grad = torch.empty_like(master).clone()
+            if len(self.param_groups) == 1:
+                self.zero_grad()
+        else:
+            master.grad = torch.empty_like(master, dtype=self._settings.gradient_dtype).float()
+        if len(self.param_groups) == 1:
+            self._own_gradients = None
+
+    def zero_grad(self, set_to_none: bool = True) -> None:
+        for parameter in self._trained:
+            parameter.grad = None
