@@ -68,5 +68,7 @@ def start_engine(model: Any, optimizer: Any, settings: dict[str, Any], dtype: An
     settings.pop("train_batch_size", None)
     for name, kind in (("bf16", torch.bfloat16), ("fp16", torch.float16)):
         settings[name] = {"enabled": dtype == kind, **settings.get(name, {})}
+    if settings.get("zero_optimization", {}).get("stage") == 3:
+        deepspeed.zero.Init(module=model)
     trained = [parameter for parameter in model.parameters() if parameter.requires_grad]
     return deepspeed.initialize(model=model, optimizer=optimizer, model_parameters=trained, config=settings)[0]

@@ -66,7 +66,9 @@ class Accelerator(AcceleratorState):
     def prepare(self, *objects: Any, device_placement: Any = None) -> Any:
         optimizer = next((each for each in objects if is_a(each, torch.optim.Optimizer)), None)
         placements = device_placement or [None] * len(objects)
-        prepared = tuple(self._prepare_one(each, moves, optimizer) for each, moves in zip(objects, placements))
+        prepared = tuple(
+            self._prepare_one(each, moves, optimizer) for each, moves in zip(objects, placements, strict=True)
+        )
         return prepared[0] if len(prepared) == 1 else prepared
 
     def _prepare_one(self, target: Any, moves: Any, optimizer: Any) -> Any:

@@ -1,6 +1,5 @@
 """Callbacks. Of the built-in ones, only those that change memory do anything."""
 
-import copy
 from typing import Any
 
 import _vramlens
@@ -39,7 +38,7 @@ class StochasticWeightAveraging(QuietCallback):
     """Its copy of the model joins the GPU late in training, and is counted from the start."""
 
     def on_train_start(self, trainer: Any, module: Any) -> None:
-        self._average = [copy.deepcopy(parameter) for parameter in module.parameters()]
+        self._average = [parameter.detach().clone() for parameter in module.parameters()]
 
 
 def _layers(modules: Any) -> list[Any]:

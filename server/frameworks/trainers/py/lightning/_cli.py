@@ -37,7 +37,7 @@ def _assign(config: dict[str, Any], path: str, value: Any) -> None:
 
 def _parse(words: list[str], config: dict[str, Any]) -> None:
     words = [part for word in words for part in (word.split("=", 1) if word.startswith("-") else [word])]
-    for flag, text in zip(words[::2], words[1::2]):
+    for flag, text in zip(words[::2], words[1::2], strict=False):
         value = _read(text) if text.endswith((".yaml", ".yml", ".json")) else yaml.safe_load(text)
         if flag in ("-c", "--config"):
             _merge(config, value)

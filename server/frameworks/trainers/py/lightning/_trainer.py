@@ -148,7 +148,7 @@ class Trainer:
         if is_a(loaders, LightningDataModule):
             datamodule, loaders = loaders, None
         model = self.lightning_module if model is None else model
-        if not self._set_up(call, model, self.datamodule if datamodule is None and loaders is None else datamodule):
+        if not self._set_up(call, model, datamodule):
             return model
         self._enter(call)
         loaders = self._loaders(split, loaders)
@@ -172,9 +172,10 @@ class Trainer:
         return call_hook(getattr(module, event), *args)
 
     def _data_hook(self, name: str) -> Any:
-        own = getattr(type(self.datamodule), name, None) if is_a(self.datamodule, LightningDataModule) else None
+        source = self._batch_source
+        own = getattr(type(source), name) if is_a(source, LightningDataModule) else None
         is_overridden = own is not None and own is not getattr(LightningDataModule, name)
-        return getattr(self.datamodule if is_overridden else self.lightning_module, name)
+        return getattr(source if is_overridden else self.lightning_module, name)
 
     def _loaders(self, split: str, passed: Any) -> Any:
         if passed is not None:
@@ -213,7 +214,10 @@ class Trainer:
             return False
         module = getattr(module, "_orig_mod", module)
         self.lightning_module = self.model = module
-        self.datamodule, self.state.fn = datamodule, call
+        # An earlier call's data module is still set up, but no longer handles the batches.
+        self._batch_source = datamodule
+        self.datamodule = datamodule = self.datamodule if datamodule is None else datamodule
+        self.state.fn = call
         owners = [module] if datamodule is None else [datamodule, module]
         self.callbacks += [each for each in _as_list(module.configure_callbacks()) if each not in self.callbacks]
         self.strategy.start()

@@ -1,0 +1,3 @@
+"""Read from the installed package."""
+
+__overlay__ = True
