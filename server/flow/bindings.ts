@@ -36,6 +36,11 @@ export const RETURNS_RECEIVER = new Set(
 export const WRAPPER =
   /^(torch\.(compile|jit\.(script|trace)|nn\.(parallel\.)?(\w+\.)?(Distributed)?DataParallel|nn\.SyncBatchNorm\.convert_sync_batchnorm)|paddle\.(DataParallel|jit\.to_static|distributed\.fleet\.distributed_(model|scaler|optimizer))|copy\.deepcopy|tqdm(\.\w+)*\.tqdm|builtins\.(iter|list|tuple|sorted|reversed))$/;
 
+/** `flatMap`, which is slow in V8, with a short cut for the usual single item. The result may be shared. */
+function unionOf<Item>(items: readonly Item[], bindingsOf: (item: Item) => Binding[]): Binding[] {
+  return items.length === 1 ? bindingsOf(items[0]) : items.flatMap(bindingsOf);
+}
+
 export class Bindings {
   private readonly known = new Map<Expression | Definition, Binding[]>();
   private readonly lineages = new Map<Scope, (Scope | string)[]>();
@@ -90,7 +95,7 @@ export class Bindings {
         return this.moduleMember(owner.location, name, new Set()) ?? UNKNOWN;
       case "instance": {
         const assigned = this.attributeDefinitions(owner.scope, name);
-        if (assigned.length > 0) return assigned.flatMap((it) => this.ofDefinition(it));
+        if (assigned.length > 0) return unionOf(assigned, (it) => this.ofDefinition(it));
         return this.classMember(this.lineage(owner.scope), name, true);
       }
       case "class":
@@ -129,10 +134,11 @@ export class Bindings {
     this.known.set(key, []);
     this.depth++;
     try {
-      found = [...new Set(compute())];
+      found = compute();
     } finally {
       this.depth--;
     }
+    if (found.length > 1) found = [...new Set(found)];
     if (found.length > MAX_BINDINGS) found = [...found.slice(0, MAX_BINDINGS), ...UNKNOWN];
     this.known.set(key, found);
     return found;
@@ -142,7 +148,7 @@ export class Bindings {
     switch (node.kind) {
       case "Name": {
         const definitions = definitionsOf(node);
-        if (definitions.length > 0) return definitions.flatMap((it) => this.ofDefinition(it));
+        if (definitions.length > 0) return unionOf(definitions, (it) => this.ofDefinition(it));
         return (
           this.starImported(fileOf(node), node.id, new Set()) ?? [{ kind: "external", name: `builtins.${node.id}` }]
         );
@@ -177,19 +183,19 @@ export class Bindings {
     const local = name && scopeOf(node).definitions.has(name) ? reachAt(name, node) : undefined;
     const assigned = local?.definitions.flatMap((it) => this.ofDefinition(it)) ?? [];
     if (local?.isTotal) return assigned;
-    const inherited = this.of(node.value).flatMap((owner) => {
+    const inherited = unionOf(this.of(node.value), (owner) => {
       const isSuper = owner.kind === "external" && owner.name === "builtins.super()";
       const cls = scopeOf(node).owner;
       return isSuper && cls
         ? this.classMember(this.lineage(cls).slice(1), node.attr, true)
         : this.member(owner, node.attr);
     });
-    return [...assigned, ...inherited];
+    return assigned.length > 0 ? [...assigned, ...inherited] : inherited;
   }
 
   private result(call: Call): Binding[] {
     const { func } = call;
-    return this.of(func).flatMap((callee): Binding[] => {
+    return unionOf(this.of(func), (callee): Binding[] => {
       if (callee.kind === "class") return [{ kind: "instance", scope: callee.scope, call }];
       if (callee.kind === "function") {
         const { isGenerator, results } = callee.scope;
@@ -214,7 +220,7 @@ export class Bindings {
     switch (definition.kind) {
       case "value":
         return definition.steps.reduce(
-          (wholes, step) => wholes.flatMap((whole) => this.part(whole, step)),
+          (wholes, step) => unionOf(wholes, (whole) => this.part(whole, step)),
           this.of(definition.value),
         );
       case "update":

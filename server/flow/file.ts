@@ -106,9 +106,15 @@ export class FileFlow {
   readonly itemStores: { target: Expression & { kind: "Subscript" }; value: Expression; site: Node }[] = [];
   /** Every read of an attribute, by the attribute's name. */
   readonly attributes = new Map<string, Attribute[]>();
+  /** The scopes that declare a name `global` or `nonlocal`. */
+  readonly declaringScopes: Scope[];
+  /** What `definitionsOf` has found so far. */
+  readonly reaching = new Map<Variable, Definition[]>();
+  private readonly callsByMethod = new Map<string, readonly Call[]>();
 
   constructor(readonly source: Source) {
     for (const statement of source.body) this.visit(statement, undefined, this.module);
+    this.declaringScopes = this.scopes.filter((scope) => scope.outerNames.length > 0);
   }
 
   get path(): string {
@@ -123,27 +129,39 @@ export class FileFlow {
   }
 
   /** Calls spelled `something.name(...)`. */
-  methodCalls(name: string): Call[] {
-    return (this.attributes.get(name) ?? []).flatMap((attribute) => {
+  methodCalls(name: string): readonly Call[] {
+    let calls = this.callsByMethod.get(name);
+    calls ??= (this.attributes.get(name) ?? []).flatMap((attribute) => {
       const call = parentOf(attribute);
       return call?.kind === "Call" && call.func === attribute ? call : [];
     });
+    this.callsByMethod.set(name, calls);
+    return calls;
   }
 
   private visit(node: Node, parent: Node | undefined, scope: Scope): void {
     link(node, parent, scope);
-    const descend = (child: Node | undefined): void => child && this.visit(child, node, scope);
     switch (node.kind) {
       case "Name":
         return append(scope.uses, node.id, node);
       case "Attribute":
         append(this.attributes, node.attr, node);
-        return descend(node.value);
+        return this.visit(node.value, node, scope);
       case "Call":
-        forEachChild(node, descend);
+        this.visit(node.func, node, scope);
+        for (const argument of node.args) this.visit(argument.value, node, scope);
         scope.calls.push(node);
         this.calls.push(node);
         return;
+      default:
+        return this.visitOther(node, scope);
+    }
+  }
+
+  /** Apart from `visit`, so that the commonest nodes do not pay for the closure. */
+  private visitOther(node: Node, scope: Scope): void {
+    const descend = (child: Node | undefined): void => child && this.visit(child, node, scope);
+    switch (node.kind) {
       case "FunctionDef":
       case "ClassDef":
       case "Lambda":

@@ -117,31 +117,30 @@ export function homeOf(name: string, scope: Scope): Scope | undefined {
   return undefined;
 }
 
-const cache = new WeakMap<Variable, Definition[]>();
-
 /** For a name of an outer scope, that is all its definitions. For an attribute, only those of its own scope count. */
 export function definitionsOf(variable: Variable): Definition[] {
-  let found = cache.get(variable);
+  const scope = scopeOf(variable);
+  let found = scope.file.reaching.get(variable);
   if (found) return found;
   const name = dottedName(variable) ?? "";
-  const scope = scopeOf(variable);
   const home = variable.kind === "Name" ? homeOf(name, scope) : scope;
   if (home === scope) found = reachAt(name, variable).definitions;
   else found = home ? withInnerDefinitions(name, home) : [];
   if (variable.kind === "Name" && found.length === 0 && home?.parent) {
     found = homeOf(name, home.parent)?.definitions.get(name) ?? [];
   }
-  cache.set(variable, found);
+  scope.file.reaching.set(variable, found);
   return found;
 }
 
 /** With those made through `global` and `nonlocal`. */
 export function withInnerDefinitions(name: string, home: Scope): Definition[] {
-  const writers = home.file.scopes.filter(
+  const writers = home.file.declaringScopes.filter(
     (it) => it.outerNames.includes(name) && it.parent && homeOf(name, it) === home,
   );
-  return [home, ...writers]
-    .flatMap((scope) => scope.definitions.get(name) ?? [])
+  const own = home.definitions.get(name) ?? [];
+  return own
+    .concat(...writers.map((scope) => scope.definitions.get(name) ?? []))
     .filter(({ site }) => site.kind !== "Comprehension" || home.parent !== undefined);
 }
 

@@ -16,6 +16,7 @@ export function callsSpelled(file: FileFlow, word: RegExp): Call[] {
   if (!word.test(file.source.text)) return [];
   const aliases = new Set<string | undefined>();
   for (const scope of file.scopes) {
+    if (scope.node && !word.test(textOf(scope.node))) continue;
     for (const [name, definitions] of scope.definitions) {
       if (definitions.some((it) => mayRename(it, word))) aliases.add(name);
     }

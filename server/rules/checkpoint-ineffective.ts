@@ -69,8 +69,7 @@ function readsOf(scope: Scope): Set<string> {
 
 function lateBinding(project: Project, { call, function: target }: CheckpointCall): Report | undefined {
   const [loop] = loopsOf(call);
-  // A backward pass in the same iteration recomputes before the loop moves on.
-  if (!target || !loop || activityOf(project, loop).once.has("backward")) return undefined;
+  if (!target || !loop) return undefined;
   const home = scopeOf(call);
   for (const closure of project.of(target)) {
     if (closure.kind !== "function" || closure.scope.parent !== home || !closure.scope.node) continue;
@@ -86,7 +85,8 @@ function lateBinding(project: Project, { call, function: target }: CheckpointCal
             encloses(loop, it.site),
         );
     const names = [...readsOf(closure.scope)].filter(isRebound);
-    if (names.length === 0) continue;
+    // A backward pass in the same iteration recomputes before the loop moves on.
+    if (names.length === 0 || activityOf(project, loop).once.has("backward")) continue;
     return {
       at: call,
       severity: "error",

@@ -1,12 +1,13 @@
 import { checkpoint, usesCheckpointing } from "../fixes/checkpoint";
 import { hazardAt } from "../fixes/checkpoint/hazards";
-import { listsSingleLayers, type Site, sitesIn } from "../fixes/checkpoint/sites";
+import { listsSingleLayers, type Site, sitesInModels } from "../fixes/checkpoint/sites";
 import { findAll } from "../fixes/editing/queries";
-import type { Knob } from "../fixes/knobs/knob";
-import { literalKnobs } from "../fixes/knobs/literals";
+import { normalName } from "../fixes/knobs/knob";
+import { type NamedLiteral, namedLiterals, valueOfLiteral } from "../fixes/knobs/literals";
 import type { FileFlow, Scope } from "../flow/file";
 import { gradModeAt } from "../flow/grad-mode";
 import { literalOf, type Project } from "../flow/project";
+import { callsSpelled } from "../flow/spelling";
 import { calledName, fileOf, loopsOf } from "../flow/tree";
 import type { Expression } from "../syntax/ast";
 import type { Detail } from "./finding";
@@ -17,7 +18,7 @@ import type { Report, Rule } from "./rule";
 const DEEP_STACK = 8;
 const DETAIL: Detail = { variant: "opportunity", fix: checkpoint.name };
 
-const knobsIn = (_project: Project, file: FileFlow): Knob[] => literalKnobs(file);
+const literalsIn = (_project: Project, file: FileFlow): NamedLiteral[] => namedLiterals(file);
 
 /** The least that a count is known to be, through parameters, their defaults, and fields of a settings class. */
 function leastValueOf(project: Project, count: Expression): number {
@@ -31,9 +32,9 @@ function leastValueOf(project: Project, count: Expression): number {
   const fields =
     count.kind === "Attribute"
       ? project
-          .cached(knobsIn, fileOf(count), [])
-          .filter(({ name }) => name === count.attr.toLowerCase())
-          .map(({ value }) => value)
+          .cached(literalsIn, fileOf(count), [])
+          .filter(({ name }) => normalName(name) === count.attr.toLowerCase())
+          .map(({ node }) => valueOfLiteral(node))
       : [];
   const known = values.every((value) => typeof value === "number") ? values : fields;
   return known.length > 0 ? Math.min(...known.map((value) => (typeof value === "number" ? value : 0))) : 0;
@@ -49,11 +50,13 @@ function depthOf(project: Project, { construction }: Site): number {
 }
 
 function deepStackHints(file: FileFlow, project: Project): Report[] {
+  // Most checkpointing shows in a call's spelling, which spares the search for stacks.
+  if (callsSpelled(file, /checkpoint|recompute/).some((call) => usesCheckpointing(project, call))) return [];
   // Depth is read from a `range`, so the other classes need not be analysed.
   const hasRange = (cls: Scope): boolean =>
     cls.children.some(({ calls }) => calls.some((call) => calledName(call) === "range"));
-  const stacks = sitesIn(project, file, hasRange).filter(
-    (site) => site.kind !== "stage" && site.owner && !listsSingleLayers(project, site.construction),
+  const stacks = sitesInModels(project, file, hasRange).filter(
+    (site) => site.kind !== "stage" && !listsSingleLayers(project, site.construction),
   );
   const deep = stacks
     .map((site) => ({ site, depth: depthOf(project, site) }))

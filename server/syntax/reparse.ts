@@ -1,5 +1,5 @@
 // Parses an edited text by parsing only the top-level statements around the change.
-import type { Module, Span } from "./ast";
+import type { Argument, Expression, Module, Span } from "./ast";
 import { LineIndex } from "./lines";
 import { parseModule, parseSpan } from "./parser";
 
@@ -7,11 +7,38 @@ import { parseModule, parseSpan } from "./parser";
 function shifted<Value>(value: Value, by: number): Value {
   if (typeof value !== "object" || value === null) return value;
   if (Array.isArray(value)) return value.map((item: unknown) => shifted(item, by)) as Value;
+  const common = "kind" in value && "start" in value && shiftedCommon(value as Expression, by);
+  if (common) return common as Value;
   const copy = { ...value } as Record<string, unknown> & Partial<Span>;
   for (const key in copy) if (typeof copy[key] === "object") copy[key] = shifted(copy[key], by);
   if (copy.start !== undefined) copy.start += by;
   if (copy.end !== undefined) copy.end += by;
   return copy as Value;
+}
+
+/** Most nodes are of these kinds, and a literal is built several times faster than a copy of an unknown shape. */
+function shiftedCommon(node: Expression, by: number): Expression | undefined {
+  const { kind } = node;
+  const start = node.start + by;
+  const end = node.end + by;
+  switch (kind) {
+    case "Name":
+      return { kind, start, end, id: node.id };
+    case "Int":
+      return { kind, start, end, value: node.value };
+    case "Attribute":
+      return { kind, start, end, value: shifted(node.value, by), attr: node.attr };
+    case "Call":
+      return { kind, start, end, func: shifted(node.func, by), args: node.args.map((it) => shiftedArgument(it, by)) };
+    default:
+      return undefined;
+  }
+}
+
+function shiftedArgument({ start, end, name, star, value }: Argument, by: number): Argument {
+  return name === undefined
+    ? { start: start + by, end: end + by, star, value: shifted(value, by) }
+    : { start: start + by, end: end + by, name, star, value: shifted(value, by) };
 }
 
 /** The part of `before` that is different in `after`. */

@@ -130,13 +130,10 @@ function siteAt(project: Project, call: Call, owner: Scope): Site[] {
   const bindings = project.of(func);
   const isSequential =
     bindings.length > 0 && bindings.every((binding) => binding.kind === "external" && SEQUENTIAL.test(binding.name));
-  const site = { call, owner, construction: constructionOf(owner, func.attr) };
-  if (isSequential && call.args.length === 1)
-    return [
-      { ...site, kind: "stage" },
-      { ...site, kind: "sequential" },
-    ];
-  return bindings.some(({ kind }) => kind === "instance") && isModel(project, func) ? [{ ...site, kind: "stage" }] : [];
+  const isWhole = isSequential && call.args.length === 1;
+  if (!isWhole && !(bindings.some(({ kind }) => kind === "instance") && isModel(project, func))) return [];
+  const stage: Site = { kind: "stage", call, owner, construction: constructionOf(owner, func.attr) };
+  return isWhole ? [stage, { ...stage, kind: "sequential" }] : [stage];
 }
 
 function sequentialsInSteps(project: Project, file: FileFlow): Site[] {
@@ -157,11 +154,14 @@ function sequentialsInSteps(project: Project, file: FileFlow): Site[] {
   });
 }
 
-export function sitesIn(project: Project, file: FileFlow, isWanted = (_cls: Scope): boolean => true): Site[] {
-  const inModels = file.scopes.flatMap((scope) => {
+export function sitesInModels(project: Project, file: FileFlow, isWanted: (cls: Scope) => boolean): Site[] {
+  return file.scopes.flatMap((scope) => {
     const { owner } = scope;
     const isForward = owner && isWanted(owner) && (isInsideForward(project, scope) || scope.name === "training_step");
     return isForward ? scope.calls.flatMap((call) => siteAt(project, call, owner)) : [];
   });
-  return [...inModels, ...sequentialsInSteps(project, file)];
+}
+
+export function sitesIn(project: Project, file: FileFlow, isWanted = (_cls: Scope): boolean => true): Site[] {
+  return [...sitesInModels(project, file, isWanted), ...sequentialsInSteps(project, file)];
 }

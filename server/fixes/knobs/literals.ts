@@ -32,11 +32,20 @@ export function literalKnob(name: string, nodes: readonly Expression[]): Knob {
   };
 }
 
+export function literalKnobs(file: FileFlow): Knob[] {
+  return namedLiterals(file).map(({ name, node }) => literalKnob(name, [node]));
+}
+
+export interface NamedLiteral {
+  name: string;
+  node: Expression;
+}
+
 /** Assigned constants, defaults of parameters and fields, keyword arguments and dictionary entries. */
-export function literalKnobs({ source }: FileFlow): Knob[] {
-  const knobs: Knob[] = [];
+export function namedLiterals({ source }: FileFlow): NamedLiteral[] {
+  const literals: NamedLiteral[] = [];
   const add = (name: string | undefined, node: Expression | undefined): void => {
-    if (name && node && valueOfLiteral(node) !== undefined) knobs.push(literalKnob(name, [node]));
+    if (name && node && valueOfLiteral(node) !== undefined) literals.push({ name, node });
   };
   const assign = (target: Expression, value: Expression | undefined): void => {
     if (target.kind === "Tuple" && value?.kind === "Tuple")
@@ -62,5 +71,5 @@ export function literalKnobs({ source }: FileFlow): Knob[] {
         add(key.value.value, fallback?.value);
     }
   });
-  return knobs;
+  return literals;
 }
