@@ -88,6 +88,21 @@ describe("Lightning", () => {
     expect(peakAllocatedBytes).toBeGreaterThan(100_000 * WIDTH * 4 + 3 * WEIGHT_BYTES);
   });
 
+  test.each([
+    [".sum()", "complete"],
+    ["", "partial"],
+  ])("stacking outputs%s over data of unknown length is %s", (reduction, status) => {
+    const hooks = `self.kept.append(self.net(batch[0])${reduction})
+
+    def on_validation_epoch_end(self):
+        self.log("mean", torch.stack(self.kept).mean())
+        self.kept.clear()
+`;
+    const text = MODULE.replace("return self.net(batch[0])\n", hooks);
+    const ending = "pl.Trainer(max_epochs=2).fit(Net(), data(), DataLoader(Stream(), 8))";
+    expect(estimateText(`${text}\n${ending}`).status).toBe(status);
+  });
+
   test("a branch that waits for a late step is reached", () => {
     const late = "if self.global_step == 70_000:\n            torch.empty(2**32, device=self.device)\n        return";
     const text = MODULE.replace("return self.net(batch[0]).sum", `${late} self.net(batch[0]).sum`);

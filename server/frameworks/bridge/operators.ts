@@ -1,5 +1,5 @@
 // Natives that work on tensors: they wrap their results, and turn unknown operands and shape errors into Python's terms.
-import { Native, native, raise, skipped, type ExceptionName, type Kwargs } from "../../python";
+import { Native, native, PySequence, raise, skipped, type ExceptionName, type Kwargs } from "../../python";
 import type { PyClass, Unknown, Value } from "../../python";
 import { session, TensorError } from "../../tensor";
 import { UnknownTensor } from "./arguments";
@@ -22,8 +22,19 @@ const EXCEPTIONS: Record<TensorError["kind"], ExceptionName> = {
   type: "TypeError",
 };
 
+/** Even a scalar takes a block this large. */
+const SMALLEST_BLOCK_BYTES = 512;
+
+/** A list of per-batch losses or counts. However long it is, joining it takes no more than it already holds. */
+function isTally(value: Value): boolean {
+  const isSmall = tensorsIn(value).every(({ bytes, requiresGrad }) => bytes <= SMALLEST_BLOCK_BYTES && !requiresGrad);
+  return value instanceof PySequence && value.unknownSize !== undefined && isSmall;
+}
+
 function leaveOut(name: string, cause: Unknown, args: Value[]): Unknown {
-  const onDevice = args.some((value) => tensorsIn(value).some((tensor) => tensor.device.kind === session.measured));
+  const onDevice = args.some(
+    (value) => !isTally(value) && tensorsIn(value).some((tensor) => tensor.device.kind === session.measured),
+  );
   if (onDevice) skipped(`${name} is left out, as an operand is unknown: ${cause.reason}.`, cause.remedy, cause.namedAt);
   return cause.derive();
 }

@@ -135,7 +135,7 @@ def open(file: Any, mode: str = "r", *args: Any, **options: Any) -> Any:
     text = path if is_unknown(path) else read_text(path)
     if is_unknown(text):
         return _UnreadBinary(text) if "b" in mode else text
-    return TextIOWrapper(text.replace("\r\n", "\n"), path, mode)
+    return TextIOWrapper(text.replace("\r\n", "\n").replace("\r", "\n"), path, mode)
 
 
 def text_of(source: Any) -> Any:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 import _vramlens
-from _vramlens import cwd, inert, is_unknown, list_folder, path_kind, unknown
+from _vramlens import assume, cwd, inert, is_unknown, list_folder, path_kind, unknown
 
 from . import path
 from .path import fspath, sep
@@ -20,6 +20,8 @@ F_OK, X_OK, W_OK, R_OK = 0, 1, 2, 4
 error = OSError
 environ = _vramlens.environ()
 getcwd = cwd
+# Links can make a tree endless.
+_MAX_WALKED_FOLDERS = 1000
 
 
 class PathLike:
@@ -75,17 +77,22 @@ def scandir(folder: Any = ".") -> Any:
     return names if is_unknown(names) else Entries([DirEntry(folder, entry) for entry in names])
 
 
-def _walk(top: str, names: list[str]) -> Any:
-    kinds = {entry: path_kind(path.join(top, entry)) for entry in names}
-    folders = [entry for entry in names if kinds[entry] == "folder"]
-    yield top, folders, [entry for entry in names if kinds[entry] == "file"]
-    for entry in folders:
-        yield from _walk(path.join(top, entry), list_folder(path.join(top, entry)))
+def _walk(top: str) -> Any:
+    pending = [top]
+    for _ in range(_MAX_WALKED_FOLDERS):
+        folder = pending.pop()
+        kinds = {entry: path_kind(path.join(folder, entry)) for entry in list_folder(folder)}
+        folders = [entry for entry in kinds if kinds[entry] == "folder"]
+        yield folder, folders, [entry for entry in kinds if kinds[entry] == "file"]
+        pending += [path.join(folder, entry) for entry in reversed(folders)]
+        if not pending:
+            return
+    assume(f"Only the first {_MAX_WALKED_FOLDERS} folders under {top} are listed.")
 
 
 def walk(top: Any, *args: Any, **options: Any) -> Any:
     names = listdir(top)
-    return names if is_unknown(names) else _walk(fspath(top), names)
+    return names if is_unknown(names) else _walk(fspath(top))
 
 
 def makedirs(name: Any, *args: Any, **options: Any) -> None:
