@@ -27,6 +27,11 @@ const FIXED = [
 ];
 const LARGEST_BATCH = ["mlp.py", "gpt.py", "vision_zoo.py", "vision_zoo.py --arch mobilenet_v2"];
 const MADE_TO_FIT = ["vision_zoo.py --arch vit_l_16 -b 16", "gpt.py", "rotary_decoder.py"];
+// These replay under the cap, but only just, so the planner passes them over.
+const TIGHT = [
+  ["vision_zoo.py --arch vit_l_16 -b 16", "amp"],
+  ["gpt.py", "amp"],
+];
 const SMALL_GPU = "rtx3070";
 
 const output = resolve(process.argv[2] ?? "test-output/fixes");
@@ -68,5 +73,11 @@ for (const command of MADE_TO_FIT) {
   const { job, json } = workspace(command);
   const { plans, budgetBytes } = json("fit", "--gpu", SMALL_GPU, "--apply");
   jobs.push({ kind: "plan", ...job, gpu: SMALL_GPU, fixes: plans[0].fixes, capBytes: budgetBytes });
+}
+for (const [command, fixes] of TIGHT) {
+  const { job, run, json } = workspace(command);
+  run("fix", "--gpu", SMALL_GPU, "--apply", fixes);
+  const capBytes = json("estimate", "--gpu", SMALL_GPU).budgetBytes;
+  jobs.push({ kind: "tight", ...job, gpu: SMALL_GPU, fixes: fixes.split(","), capBytes });
 }
 writeFileSync(join(output, "jobs.json"), JSON.stringify(jobs));

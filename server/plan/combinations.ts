@@ -1,4 +1,5 @@
 // Searches combinations of fixes, least intrusive first, for those that make a run fit.
+import type { Estimate } from "../analysis/types";
 import { accumulate, accumulationProposals } from "../fixes/accumulate";
 import { amp } from "../fixes/amp";
 import { mendAll } from "../fixes/apply";
@@ -7,7 +8,7 @@ import type { Draft } from "../fixes/draft";
 import { Refusal } from "../fixes/editing/refusal";
 import { fusedOptimizer } from "../fixes/fused-optimizer";
 import { choose, lowersPeak, type Optimisation, type Outcome } from "../fixes/proposal";
-import { fitsWithHeadroom } from "./largest-batch";
+import { fitsComfortably, fitsWithHeadroom } from "./largest-batch";
 
 const MAX_COMBINATIONS = 3;
 const MAX_MICRO_BATCHES = 256;
@@ -82,7 +83,7 @@ function fewestMicroBatches(draft: Draft): Outcome | undefined {
     const outcome = attempt(() => choose(draft, accumulate, accumulationProposals(draft, parts, true)));
     if (!outcome?.after || (best && !lowersPeak({ ...outcome, before: best.after }))) break;
     best = outcome;
-    if (fitsWithHeadroom(outcome.after)) break;
+    if (fitsComfortably(outcome.after)) break;
   }
   return best;
 }
@@ -96,8 +97,13 @@ export class CombinationSearch {
 
   constructor(private readonly base: Combination) {}
 
-  /** No result holds another, so each has only fixes that it needs. */
+  /** No result holds another, so each has only fixes that it needs. A tight fit counts only when there is no other. */
   fitting(): Combination[] {
+    const comfortable = this.passing(fitsComfortably);
+    return comfortable.length > 0 ? comfortable : this.passing(fitsWithHeadroom);
+  }
+
+  private passing(fits: (estimate: Estimate | undefined) => boolean): Combination[] {
     const weight = (choices: typeof CHOICES): number =>
       choices.reduce((sum, { intrusiveness }) => sum + intrusiveness, 0);
     const found: { choices: typeof CHOICES; combination: Combination }[] = [];
@@ -105,7 +111,7 @@ export class CombinationSearch {
       if (found.length >= MAX_COMBINATIONS) break;
       if (found.some((earlier) => earlier.choices.every((choice) => choices.includes(choice)))) continue;
       const combination = this.build(choices.map(({ optimisation }) => optimisation));
-      if (combination && combination.applied.length > 0 && fitsWithHeadroom(combination.draft.estimate))
+      if (combination && combination.applied.length > 0 && fits(combination.draft.estimate))
         found.push({ choices, combination });
     }
     return found.map(({ combination }) => combination);

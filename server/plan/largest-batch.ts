@@ -18,6 +18,16 @@ export function fitsWithHeadroom(estimate: Estimate | undefined): boolean {
   return estimate?.fits === true && neededBytes(estimate) <= estimate.budgetBytes * (1 - HEADROOM / 2);
 }
 
+/**
+ * The allocator never comes near the limit. A run that does gets by on releasing cached blocks, and whether that is
+ * enough turns on a layout that a few megabytes of workspace can change.
+ */
+export function fitsComfortably(estimate: Estimate | undefined): boolean {
+  return (
+    !!estimate && fitsWithHeadroom(estimate) && estimate.peakReservedBytes <= estimate.budgetBytes * (1 - HEADROOM / 2)
+  );
+}
+
 export interface LargestBatch {
   /** 0 when even a single sample does not fit. */
   size: number;

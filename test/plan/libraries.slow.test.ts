@@ -4,16 +4,10 @@ import { diskFiles } from "../../server/workspace/files";
 import { FIXTURES, requestIn } from "../fixes/scripts";
 import { python } from "../support/python";
 
-test.each([
-  [
-    "vision_zoo.py",
-    ["--arch", "vit_l_16", "-b", "16"],
-    ["Turn on mixed precision with --amp", "Checkpoint each EncoderBlock"],
-  ],
-  ["hf_trainer.py", [], ["Turn on the Trainer's gradient checkpointing", "Accumulate gradients over 8 micro-batches"]],
-])("an installed model in %s is made to fit by editing the script alone", (script, args, titles) => {
-  const request = { ...requestIn(FIXTURES, script, "rtx3070", args), python };
+test("a Trainer script is made to fit through its own arguments", () => {
+  const request = { ...requestIn(FIXTURES, "hf_trainer.py", "rtx3070"), python };
   const { fits, plans, budgetBytes } = fit(request, diskFiles);
+  const titles = ["Turn on the Trainer's gradient checkpointing", "Accumulate gradients over 8 micro-batches"];
   expect(fits).toBe(false);
   expect(plans.slice(0, 2)).toMatchObject(
     titles.map((title) => ({ title, args: null, files: [{ file: request.file }] })),

@@ -1,0 +1,40 @@
+// What fixes and plans promise today, against what the same edits measured on a GPU (bench/gpu/prepareFixes.mjs).
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { fit } from "../../server/analysis/fit";
+import { fix } from "../../server/analysis/fix";
+import { diskFiles } from "../../server/workspace/files";
+import { python } from "../support/python";
+import { FIXTURES, requestIn } from "./scripts";
+
+const { runs } = JSON.parse(readFileSync(join(import.meta.dirname, "../fixtures/fixes/measured.json"), "utf8"));
+const ofKind = (wanted: string) => runs.filter(({ kind }) => kind === wanted);
+const requestFor = ({ script, gpu, args }) => ({ ...requestIn(FIXTURES, script, gpu, args), python });
+
+test.each(ofKind("fix"))("$script $args with $fixes peaks within 5% of the promise", (run) => {
+  const promised = fix(requestFor(run), diskFiles, run.fixes).applied.at(-1)!.peakAfterBytes!;
+  expect(Math.abs(promised / run.peakAllocatedBytes - 1)).toBeLessThan(0.05);
+});
+
+const isSameScript = (a, b) => a.script === b.script && a.args.join() === b.args.join();
+
+test.each(ofKind("largest"))("the largest batch of $script $args runs under the cap", (run) => {
+  const { maxBatchSize, budgetBytes } = fit(requestFor(run), diskFiles);
+  expect([budgetBytes, run.outOfMemory]).toEqual([run.capBytes, false]);
+  expect(Math.abs(maxBatchSize! / run.batchSize - 1)).toBeLessThan(0.015);
+});
+
+test.each(ofKind("tooLarge"))("15% over the largest batch of $script $args runs out of memory", (run) => {
+  const largest = ofKind("largest").find((other) => isSameScript(other, run));
+  expect([run.batchSize, run.outOfMemory]).toEqual([Math.round(largest.batchSize * 1.15), true]);
+});
+
+test("ViT-Large's first plan is an edit measured well under the cap, and not the one that ran out of memory", () => {
+  const failed = ofKind("tight").find(({ outOfMemory }) => outOfMemory);
+  const { plans } = fit(requestFor(failed), diskFiles);
+  expect(plans.map(({ fixes }) => fixes)).not.toContainEqual(failed.fixes);
+  const run = ofKind("fix").find((other) => isSameScript(other, failed));
+  expect(plans[0]).toMatchObject({ fixes: run.fixes, args: null });
+  expect(run.peakAllocatedBytes).toBeLessThan(failed.capBytes * 0.8);
+});
