@@ -1,6 +1,6 @@
 """Measure the first rank of each case in test/fixtures/distributed on one GPU.
 
-    python measure_distributed.py OUT_FOLDER
+    python measure_distributed.py OUT_FOLDER [CASE ...]
 
 PyTorch's fake process group stands in for the other ranks: collectives return at once, and everything that
 PyTorch allocates around them is real.
@@ -42,13 +42,28 @@ def stand_in_for_other_ranks() -> None:
     DistributedDataParallel.__init__ = construct_with_hook
     dist.init_process_group = initialise_fake
 
+    # The fake group may leave an output unwritten, and DeepSpeed skips any step whose gradients are not finite.
+    def zeroing(collective: Any) -> Any:
+        def run(*args: Any, **kwargs: Any) -> Any:
+            output = args[0] if args else kwargs.get("output_tensor", kwargs.get("output"))
+            output.detach().zero_()
+            return collective(*args, **kwargs)
 
-def measure_all(out: Path) -> None:
+        return run
+
+    if any(argument.endswith("zero.py") for argument in sys.argv):
+        dist.all_gather_into_tensor = zeroing(dist.all_gather_into_tensor)
+        dist.reduce_scatter_tensor = zeroing(dist.reduce_scatter_tensor)
+
+
+def measure_all(out: Path, names: list[str]) -> None:
     runs = {}
     for name, case in json.loads((CASES / "cases.json").read_text()).items():
+        if names and name not in names:
+            continue
         rank = {"RANK": "0", "LOCAL_RANK": "0", "WORLD_SIZE": str(case["gpus"]), "OMP_NUM_THREADS": "1"}
         outputs = ["--steps", "100", "--trace", out / f"{name}.tsv.gz", out / f"{name}.json"]
-        command = [sys.executable, __file__, *outputs, CASES / "train.py", *case["args"].split()]
+        command = [sys.executable, __file__, *outputs, CASES / case.get("script", "train.py"), *case["args"].split()]
         with open(out / f"{name}.log", "w") as log:
             runs[name] = subprocess.Popen(command, env={**os.environ, **rank}, stdout=log, stderr=log)
     for name, run in runs.items():
@@ -62,4 +77,4 @@ if __name__ == "__main__":
         stand_in_for_other_ranks()
         measure.main()
     else:
-        measure_all(Path(sys.argv[1]))
+        measure_all(Path(sys.argv[1]), sys.argv[2:])

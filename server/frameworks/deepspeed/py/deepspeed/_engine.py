@@ -29,7 +29,7 @@ def _configured_optimizer(settings: Settings, parameters: Any) -> Any:
 class DeepSpeedEngine(torch.nn.Module):
     def __init__(self, model: Any, optimizer: Any, parameters: Any, lr_scheduler: Any, settings: Settings) -> None:
         super().__init__()
-        _vramlens.assume("DeepSpeed's buffers follow its source, and have not been checked against a measured run")
+        _vramlens.assume("DeepSpeed's buffers follow its source, and have not been measured on a GPU")
         self.module, self._settings, self.config = model, settings, settings.config
         self.device = torch.device("cuda", 0)
         self.local_rank = self.global_rank = self.micro_steps = self.global_steps = 0

@@ -9,7 +9,7 @@ from deepspeed._settings import Settings
 
 
 class PartitionedParameters:
-    """Layers are gathered one after another, so one window, as large as it ever gets, stands for them all."""
+    """Those that are not kept are gathered in turn, so one window as large as the largest stands for them."""
 
     def __init__(self, model: Any, settings: Settings) -> None:
         _sharding.remember_whole_sizes()
@@ -26,13 +26,16 @@ class PartitionedParameters:
         self._slices = self._allocate(0 if settings.offloads_parameters else share)
         # The last layers stay gathered if backward needs them before this many more elements have been used.
         room = settings.zero("max_reuse_distance", 1e9) / 2
+        # Every layer prefetches one more bucket, so gathering runs ahead until it meets this limit. What is gathered
+        # then shrinks only when backward reaches the first layers, so those stand for it.
+        if settings.zero("prefetch_bucket_size", 5e7) > 0:
+            room = max(room, settings.zero("max_live_parameters", 1e9))
+            partitioned.reverse()
         self._kept: list[Any] = []
-        while partitioned and room > 0:
+        while partitioned and partitioned[-1].numel() <= room:
             self._kept.append(partitioned.pop())
             room -= self._kept[-1].numel()
-        ahead = min(settings.zero("prefetch_bucket_size", 5e7), settings.zero("max_live_parameters", 1e9))
-        largest = max([parameter.numel() for parameter in partitioned], default=0)
-        self._window_size = int(min(largest + ahead, _sharding.element_count(partitioned)))
+        self._window_size = max([parameter.numel() for parameter in partitioned], default=0)
         self._window: Any = None
         self._is_in_backward = False
         for parameter in parameters:

@@ -5,7 +5,7 @@ from typing import Any
 
 
 class Init(nullcontext):
-    """Layers are partitioned as they are built, so the whole model is never on the GPU. The engine accounts for them."""
+    """Layers are partitioned as they are built, so the whole model is never on the GPU. The engine counts them."""
 
     was_used = False
 

@@ -15,6 +15,7 @@ RESHARD_AFTER_FORWARD = (ShardingStrategy.FULL_SHARD, ShardingStrategy.HYBRID_SH
 class FlatUnit(Unit):
     # The unit whose forward pass started after this one's in the first step.
     next_forward: Any = None
+    is_prefetched = False
     syncs_gradients = True
 
     def __init__(self, parameters: list[Any], slots: list[Slot], options: Any, shard_count: int) -> None:
@@ -72,11 +73,18 @@ class FlatUnit(Unit):
             self.is_gathered = False
             _sharding.release(self.whole)
 
-    def before_forward(self, inputs: Any) -> Any:
+    def _gather_with_views(self) -> None:
+        """Backward runs latest first, so views made early, by a prefetch, pass their gradients on late."""
         self.gather()
-        if self.options.forward_prefetch and self.next_forward is not None and not _sharding.in_backward():
-            self.next_forward.gather()
         self.views = _sharding.unflatten(self.whole, self.layouts)
+
+    def before_forward(self, inputs: Any) -> Any:
+        if not self.is_prefetched:
+            self._gather_with_views()
+        self.is_prefetched = False
+        if self.options.forward_prefetch and self.next_forward is not None and not _sharding.in_backward():
+            self.next_forward._gather_with_views()
+            self.next_forward.is_prefetched = True
         fill_slots(self.slots, self.views)
         precision = self.options.mixed_precision
         if precision.cast_forward_inputs:
@@ -125,6 +133,7 @@ class FlatUnit(Unit):
 
     def end_backward(self) -> None:
         super().end_backward()
+        self.is_prefetched = False
         if self.syncs_gradients:
             self.release()
         self._show_shards()

@@ -47,10 +47,12 @@ class CheckpointWrapper(ActivationWrapper):
         self.checkpoint_fn = partial(checkpoint_fn or checkpoint, **options)
 
     def forward(self, *args: Any, **kwargs: Any) -> Any:
-        # A reentrant checkpoint takes no keywords.
+        # A reentrant checkpoint takes no keywords. The closure must not keep the arguments alive.
+        count, names = len(args), list(kwargs)
+
         def run(*values: Any) -> Any:
-            named = dict(zip(kwargs, values[len(args) :], strict=True))
-            return self._checkpoint_wrapped_module(*values[: len(args)], **named)
+            named = dict(zip(names, values[count:], strict=True))
+            return self._checkpoint_wrapped_module(*values[:count], **named)
 
         return self.checkpoint_fn(run, *args, *kwargs.values())
 
