@@ -69,6 +69,15 @@ describe("Lightning", () => {
     expect(fit(options, loaders)).toMatchObject({ parameterBytes: WEIGHT_BYTES, optimizerBytes: 2 * WEIGHT_BYTES });
   });
 
+  test.each(["bf16-mixed", "32-true"])(
+    "samples that cannot be read are sized by the first layer in %s",
+    (precision) => {
+      const loader = "DataLoader(__import__('pickle').load(open('absent', 'rb')), 64)";
+      const result = estimateText(`${MODULE}\npl.Trainer(precision="${precision}").fit(Net(), ${loader}, ${loader})`);
+      expect(result).toMatchObject({ status: "assumed", optimizerBytes: 2 * WEIGHT_BYTES });
+    },
+  );
+
   test("true half precision halves the weights", () => {
     expect(fit("precision='bf16-true'").parameterBytes).toBe(WEIGHT_BYTES / 2);
   });
@@ -204,6 +213,11 @@ for (x,) in data():
   test.each(["data()", "DataLoader(Stream(), 64)"])("reaches a step after long accumulation over %s", (loader) => {
     const result = complete(script("gradient_accumulation_steps=128, mixed_precision='fp16'", loader));
     expect(result.optimizerBytes).toBe(2 * WEIGHT_BYTES);
+  });
+
+  test("samples that cannot be read are sized by the first layer", () => {
+    const result = estimateText(script("", "DataLoader(__import__('pickle').load(open('absent', 'rb')), 64)"));
+    expect(result).toMatchObject({ status: "assumed", optimizerBytes: 2 * WEIGHT_BYTES });
   });
 
   test("uses every GPU of the machine", () => {

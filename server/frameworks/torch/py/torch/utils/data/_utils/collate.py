@@ -53,7 +53,8 @@ def batch_like(sample: Any, size: int) -> Any:
 
     batch = _map_fields(sample, stack)
     # A row of an unread dataset has more columns than it can list.
-    return sample._collated(batch, size) if hasattr(type(sample), "_collated") else batch
+    is_row = not _vramlens.is_unknown(sample) and hasattr(type(sample), "_collated")
+    return sample._collated(batch, size) if is_row else batch
 
 
 def default_collate(batch: Any) -> Any:
