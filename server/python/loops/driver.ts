@@ -15,6 +15,8 @@ const AFFORDABLE_STEPS = 1_500_000;
 const IDLE_STEPS = 300_000;
 /** A loop whose memory never settles, such as long generation, is cut off after this many steps. */
 const MAX_UNSETTLED_STEPS = 12_000_000;
+/** A loop that would add layers this many more times cannot be run to its end, so it is left at once. */
+const MAX_LAYER_PASSES = 100_000;
 /** Two iterations show what a loop over unknown data grows. */
 const IDLE_SAMPLES = 2;
 /** How many items a generator takes from data of unknown length: enough for its consumer to settle. */
@@ -35,6 +37,7 @@ export class LoopDriver {
   private readonly startTraining = this.progress.trainingCount;
   private readonly startStep = run.steps;
   private readonly startParameters = run.host.parametersMade();
+  private latestParameters = this.startParameters;
   private readonly startGuesses = run.guessedBranches;
 
   /** A loop that `yields` never jumps: its consumer decides how far it goes. */
@@ -102,7 +105,17 @@ export class LoopDriver {
     const count = this.iterator?.remaining();
     const remaining = typeof count === "number" ? count : Infinity;
     this.didDeviceWork ||= this.progress !== start;
-    if (!trains && remaining !== Infinity && this.mayEditModel) return true;
+    const parametersBefore = this.latestParameters;
+    this.latestParameters = run.host.parametersMade();
+    if (!trains && remaining !== Infinity) {
+      const addsLayers = remaining > 0 && this.latestParameters !== parametersBefore;
+      const isHopeless = remaining > MAX_LAYER_PASSES && this.iterationsRun >= SAMPLED_ITEMS;
+      if (addsLayers && (isHopeless || !this.mayEditModel)) {
+        skipped(`Only the first ${this.iterationsRun} passes of this loop over layers are counted.`);
+        return false;
+      }
+      if (this.mayEditModel) return true;
+    }
     if (!this.didDeviceWork) return this.afterIdleIteration(remaining);
 
     const affordable = start.isInsideLayer ? AFFORDABLE_STEPS : CHEAP_STEPS;
