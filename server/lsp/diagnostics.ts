@@ -4,7 +4,6 @@ import { type Diagnostic, DiagnosticSeverity, DiagnosticTag } from "vscode-langu
 import { packagePath } from "../assets";
 import { docsPathOf, type Finding, type Severity } from "../rules/finding";
 import type { FileView } from "./documents";
-import { LineMap } from "./line-map";
 import type { Checked, Coverage, FileResults } from "./results";
 
 const SOURCE = "VRAM Lens";
@@ -37,7 +36,8 @@ export function toDiagnostic(view: FileView, finding: Finding): Placed {
 
 /** Findings for an earlier text, moved along with their lines. */
 function carryOver({ view: earlier, findings }: Checked, view: FileView): Finding[] {
-  const lineMap = new LineMap(earlier.text, view.text);
+  if (findings.length === 0) return [];
+  const lineMap = view.lineMapFrom(earlier);
   const offsetAt = (line: number, column: number): number =>
     view.lines.startOf(line) + Math.min(column - 1, view.lines.textOf(line).length);
   return findings.flatMap((finding) => {

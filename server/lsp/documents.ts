@@ -6,6 +6,7 @@ import { TextDocument } from "vscode-languageserver-textdocument";
 import { LineIndex } from "../syntax/lines";
 import { diskFiles, type Files, withOverlay } from "../workspace/files";
 import { isNotebook, Notebook, notebookOf } from "../workspace/notebook";
+import { LineMap } from "./line-map";
 
 export interface DocumentRange {
   uri: string;
@@ -18,6 +19,7 @@ export class FileView {
   readonly notebook: Notebook | undefined;
   readonly documents: TextDocument[];
   private lineIndex: LineIndex | undefined;
+  private readonly lineMaps = new WeakMap<FileView, LineMap>();
 
   constructor(
     readonly path: string,
@@ -38,6 +40,12 @@ export class FileView {
 
   get lines(): LineIndex {
     return (this.lineIndex ??= new LineIndex(this.text));
+  }
+
+  lineMapFrom(earlier: FileView): LineMap {
+    let lineMap = this.lineMaps.get(earlier);
+    if (!lineMap) this.lineMaps.set(earlier, (lineMap = new LineMap(earlier.text, this.text)));
+    return lineMap;
   }
 
   /** What the file would hold if it were saved. */

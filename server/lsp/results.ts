@@ -3,7 +3,7 @@ import type { Finding } from "../rules/finding";
 import type { FileConfiguration } from "./configuration";
 import type { FileView } from "./documents";
 import type { EstimatedRun } from "./jobs";
-import { LineMap } from "./line-map";
+import type { LineMap } from "./line-map";
 import type { Run } from "./protocol";
 
 export interface Snapshot extends EstimatedRun {
@@ -45,14 +45,16 @@ export class FileResults {
 export class Coverage {
   /** The file as it was when estimated. */
   readonly earlier: FileView;
-  readonly lineMap: LineMap;
 
   constructor(
     readonly view: FileView,
     readonly snapshot: Snapshot,
   ) {
     this.earlier = snapshot.views.get(view.path) ?? view;
-    this.lineMap = new LineMap(this.earlier.text, view.text);
+  }
+
+  get lineMap(): LineMap {
+    return this.view.lineMapFrom(this.earlier);
   }
 
   /** Those of `items` that are in this file, with their present lines. */

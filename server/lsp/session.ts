@@ -16,6 +16,8 @@ import { Coverage, FileResults, type Snapshot } from "./results";
 /** Work that can wait starts only when typing has paused this long. */
 const PAUSE_MS = 250;
 const SETTLE_MS = 700;
+/** An estimate waits this long at most for the quick check, which is what the user sees first, to have the processor. */
+const HEAD_START_MS = 40;
 const STATUSES: Status[] = ["complete", "assumed", "partial", "none"];
 const SETTINGS_FILES = ["pyproject.toml", "launch.json"];
 
@@ -107,8 +109,8 @@ export class Session {
 
   refresh(results: FileResults, waitMs = 0): void {
     results.isPassedOver = false;
-    this.start(results, "checking", waitMs, (signal) => this.checkQuickly(results, signal));
-    this.start(results, "estimating", waitMs, (signal) => this.estimateAndSize(results, signal));
+    const checked = this.start(results, "checking", waitMs, (signal) => this.checkQuickly(results, signal));
+    void this.start(results, "estimating", waitMs, (signal) => this.estimateAndSize(results, checked, signal));
   }
 
   stopEstimate(results: FileResults): void {
@@ -132,7 +134,7 @@ export class Session {
         if (path.endsWith(".py") || !(results.isBusy || results.isPassedOver)) this.refresh(results, PAUSE_MS);
       } else if (path.endsWith(".py") && !results.isPassedOver) {
         // Rules follow callers, which are in files that this one does not import.
-        this.start(results, "checking", PAUSE_MS, async (signal) => {
+        void this.start(results, "checking", PAUSE_MS, async (signal) => {
           const before = results.quick?.findings;
           await this.checkQuickly(results, signal);
           if (!isDeepStrictEqual(before, results.quick?.findings)) this.refresh(results);
@@ -141,16 +143,16 @@ export class Session {
     }
   }
 
-  /** Runs `task` in place of the file's earlier task of that kind. */
+  /** Runs `task` in place of the file's earlier task of that kind. The result never rejects. */
   private start(
     results: FileResults,
     kind: "checking" | "estimating",
     waitMs: number,
     task: (signal: AbortSignal) => Promise<void>,
-  ): void {
+  ): Promise<void> {
     results[kind].abort();
     const { signal } = (results[kind] = new AbortController());
-    (waitMs > 0 ? delay(waitMs, undefined, { signal }).then(() => task(signal)) : task(signal)).catch(
+    return (waitMs > 0 ? delay(waitMs, undefined, { signal }).then(() => task(signal)) : task(signal)).catch(
       (error: unknown) => {
         if (signal.aborted) return;
         const isUsersToMend = error instanceof InputError || error instanceof UnreadableFile;
@@ -189,7 +191,7 @@ export class Session {
     this.listener.onFindings(results);
   }
 
-  private async estimateAndSize(results: FileResults, signal: AbortSignal): Promise<void> {
+  private async estimateAndSize(results: FileResults, checked: Promise<void>, signal: AbortSignal): Promise<void> {
     const configuration = await this.configure(results.view, signal);
     signal.throwIfAborted();
     results.configuration = configuration;
@@ -199,6 +201,7 @@ export class Session {
 
     results.isBusy = true;
     this.listener.onEstimate(results);
+    await Promise.race([checked, delay(HEAD_START_MS)]);
     const latest = await this.estimate(configuration, signal);
     const lastGood = results.snapshot?.estimate.syntaxErrors.length === 0 ? results.snapshot : undefined;
     const isBroken = latest.estimate.syntaxErrors.length > 0;

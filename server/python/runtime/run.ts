@@ -44,7 +44,8 @@ export interface ArgumentFact extends Place {
 export class StopRun extends Error {}
 export class Cancelled extends StopRun {}
 
-const STEPS_BETWEEN_CHECKS = 4096;
+/** A whole estimate may take under 10,000 steps, and one that an edit has outdated should stop early. */
+const STEPS_BETWEEN_CHECKS = 256;
 const MAX_NOTES = 200;
 
 export class Run {
