@@ -14,6 +14,9 @@ const forNode = {
   format: "cjs",
   target: "node20",
   mainFields: ["module", "main"],
+  // Less text is read sooner, and without comments it is ASCII, which V8 keeps in half the space. Names stay, for traces.
+  minifyWhitespace: true,
+  lineLimit: 160,
   external: ["vscode"],
   // web-tree-sitter reads import.meta.url, which a CommonJS bundle lacks.
   define: { "import.meta.url": "__bundleUrl", VRAMLENS_BUNDLED: "true" },

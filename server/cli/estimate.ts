@@ -1,5 +1,6 @@
 import { estimate } from "../analysis/estimate";
 import { InputError } from "../analysis/types";
+import { tuneForShortRun } from "../engine-tuning";
 import { loadParser } from "../syntax/parser";
 import { diskFiles } from "../workspace/files";
 import { type Command, EXIT, printJson } from "./command";
@@ -19,6 +20,7 @@ export const command: Command = {
     const device = invocation.text("device") ?? "gpu";
     if (device !== "gpu" && device !== "cpu") throw new InputError(`--device must be gpu or cpu, not "${device}"`);
     const { request, settings } = scriptFrom(invocation);
+    tuneForShortRun();
     await loadParser();
     const result = estimate({ ...request, device, steps: invocation.count("steps") }, diskFiles);
 

@@ -3,7 +3,6 @@
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { setFlagsFromString } from "node:v8";
 import {
   type CancellationToken,
   createConnection,
@@ -17,6 +16,7 @@ import {
 } from "vscode-languageserver/node";
 import { version } from "../../package.json";
 import { packagePath } from "../assets";
+import { tuneForServer } from "../engine-tuning";
 import { ACTION_KINDS, Actions } from "./actions";
 import { allocatorCompletionsAt, allocatorHoverAt } from "./allocator-help";
 import { Configuration } from "./configuration";
@@ -58,8 +58,7 @@ function pathsOf(items: { uri: string }[]): string[] {
 }
 
 export function serve(): void {
-  // V8 lets a heap grow fourfold between collections, which suits a short run and not one that lasts all day.
-  setFlagsFromString("--heap-growing-percent=40");
+  tuneForServer();
   const connection = createConnection(process.stdin, process.stdout);
   const configuration = new Configuration(connection);
   const reporter = new Reporter(connection, () => session);

@@ -51,13 +51,13 @@ export function forEachReachable(roots: Iterable<unknown>, found: (object: Trace
 /** Ends the run, and calls `settled` with the time of death of each object: infinite for those still alive. */
 export function settleLifetimes(roots: Iterable<unknown>, settled: (object: Traced, diedAt: number) => void): void {
   forEachReachable(roots, (object) => settled(object, Infinity));
-  const byStamp: (Traced[] | undefined)[] = Array.from({ length: clock - runStart + 1 });
+  const byStamp = Array<Traced[] | undefined>(clock - runStart + 1);
   for (const object of stamped) if (object.mark !== markEpoch) (byStamp[object.stamp - runStart] ??= []).push(object);
   stamped = [];
-  for (let diedAt = clock; diedAt >= runStart; diedAt--) {
-    const settle = (object: Traced): void => settled(object, diedAt);
-    for (const holder of byStamp[diedAt - runStart] ?? []) markFrom(holder, settle);
-  }
+  let diedAt = clock;
+  const settle = (object: Traced): void => settled(object, diedAt);
+  const settleFrom = (holder: Traced): void => markFrom(holder, settle);
+  for (; diedAt >= runStart; diedAt--) byStamp[diedAt - runStart]?.forEach(settleFrom);
 }
 
 const pending: Traced[] = [];

@@ -50,7 +50,12 @@ export function tensorsIn(value: Value, depth = MAX_NESTING): Tensor[] {
   if (value instanceof TensorValue) return [value.tensor];
   if (depth === 0) return [];
   const items = value instanceof PySequence ? value.items : value instanceof PyDict ? value.values() : [];
-  return items.flatMap((item) => tensorsIn(item, depth - 1));
+  const found: Tensor[] = [];
+  for (const item of items) {
+    if (item instanceof TensorValue) found.push(item.tensor);
+    else if (typeof item === "object") for (const tensor of tensorsIn(item, depth - 1)) found.push(tensor);
+  }
+  return found;
 }
 
 export interface TensorDescription {

@@ -1,0 +1,29 @@
+// V8's settings for a process that ends within seconds, and for one that lasts all day. They change no result.
+import { setFlagsFromString } from "node:v8";
+
+/** How many times hotter than by default code must be before a short run pays for optimising it. */
+const PATIENCE = 30;
+/** The parser's lexer is one huge function, worth optimising only for far more text than a script and its imports. */
+const WASM_BUDGET = 1_000_000_000;
+
+/** V8 complains on stderr about a flag that it lacks, and this one was renamed between Node 20 and Node 22. */
+function optimisingThreshold(): string[] {
+  const major = Number.parseInt(process.versions.v8);
+  if (major === 11 && process.versions.node.startsWith("20.") && !process.versions.electron)
+    return [`--interrupt-budget=${PATIENCE * 66 * 1024}`];
+  return major === 12 || major === 13 ? [`--invocation-count-for-turbofan=${PATIENCE * 3000}`] : [];
+}
+
+/** By default, half the processor time of one estimate goes into optimising code that is never run again. */
+export function tuneForShortRun(): void {
+  for (const flag of [...optimisingThreshold(), `--wasm-tiering-budget=${WASM_BUDGET}`]) setFlagsFromString(flag);
+}
+
+export function tuneForServer(): void {
+  // V8 lets a heap grow fourfold between collections, which suits a short run and not one that lasts all day.
+  setFlagsFromString("--heap-growing-percent=40");
+  // The interpreter calls the same helpers from everywhere. Inlining less cuts compiling, and costs little speed.
+  setFlagsFromString("--max-inlined-bytecode-size-cumulative=200");
+  // The workers' young generations are small, so waiting for helper threads takes longer than the work they share.
+  setFlagsFromString("--no-parallel-scavenge");
+}
