@@ -52,7 +52,7 @@ def record(job: Job, folder: Path) -> None:
     output = folder / f"{job.name}.jsonl"
     output.unlink(missing_ok=True)
     env = {**os.environ, **job.env, "PYTHONPATH": str(ROOT / "python-helper"), "VRAMLENS_RECORD": str(output)}
-    command = ["timeout", "30", sys.executable, str(job.script)]
+    command = ["timeout", "90", sys.executable, str(job.script)]
     result = subprocess.run(command, cwd=job.script.parent, env=env, capture_output=True, text=True)
     print(job.name, result.returncode, result.stderr[-300:], flush=True)
     if output.exists():

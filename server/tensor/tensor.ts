@@ -18,6 +18,8 @@ export class Storage extends Traced {
   /** Counts in-place writes. */
   version = 0;
   pinned = false;
+  /** How many references a running backward pass has to tensors on it. */
+  holds = 0;
   /** Its elements are choices among this many, such as a router's among experts, and taken to be spread evenly. */
   choices: number | undefined = undefined;
   /** The share of its elements that is taken to be non-zero, if not all. */

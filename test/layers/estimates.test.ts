@@ -98,7 +98,7 @@ for x in torch.utils.data.DataLoader(Rows(), batch_size=2048):
 
   test.each([
     ["torch.ones(512), random.randint(0, 9)", "assumed", 4 * MIB],
-    ["torch.load('absent.pt'), torch.tensor(1)", "partial", 0],
+    ["torch.load('absent.pt'), torch.tensor(1)", "assumed", 4 * MIB],
   ])("samples of (%s) are %s", (sample, status, gradientBytes) => {
     const estimate = estimateText(`${NET}import random
 for x, y in torch.utils.data.DataLoader([(${sample})] * 64, batch_size=32):

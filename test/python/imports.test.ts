@@ -47,6 +47,15 @@ def not_a_definition(): pass
   );
 });
 
+test("a library's registration calls run before its functions", () => {
+  const packages = {
+    "blocks.py": "TABLE = {}\ndef register(name, cls):\n    TABLE[name] = cls",
+    "net.py":
+      "from blocks import TABLE, register\nclass Wide: pass\nregister('wide', Wide)\n\ndef build():\n    return TABLE['wide']",
+  };
+  expect(withInstalled("import net\nprint(net.build().__name__)", packages).output).toBe("Wide\n");
+});
+
 test("star imports and lazy-module listings resolve by name", () => {
   const packages = {
     "zoo/__init__.py":

@@ -8,7 +8,7 @@ describe("hopeless programs end with a note", () => {
     ["a huge power", "x = 10**10**10", "integers are limited"],
     ["a huge list", "x = [0] * 10**12", "containers are limited"],
     ["a huge string", "x = 'a' * 10**12", "containers are limited"],
-    ["a doubling string", "x = 'a'\nfor _ in range(99):\n    x += x", "containers are limited"],
+    ["a doubling string", `x = 'a'${"\nx += x".repeat(40)}`, "containers are limited"],
     ["a huge range made into a list", "x = list(range(10**12))", "containers are limited"],
     ["a list that holds itself", "a = []\na.append(a)\nb = []\nb.append(b)\nx = a == b", "nested too deeply"],
   ])("%s", (_, text, message) => {

@@ -88,10 +88,10 @@ describe("mistakes raise what PyTorch raises", () => {
 
 describe("the backward pass in the log", () => {
   test("saved tensors and gradients get their roles, and gradients their forward line", () => {
-    const { allocations } = outcome("y = x.exp()\nloss = y.sum()\nloss.backward()");
+    const { allocations } = outcome("y = torch.nn.Parameter(x).exp()\nloss = y.sum()\nloss.backward()");
     const large = allocations.filter(({ bytes }) => bytes === 64 * 32 * 4);
     expect(large.map(({ role, place }) => [role, place.line])).toEqual([
-      ["temporary", 2],
+      ["parameter", 2],
       ["activation", 3],
       ["gradient", 3],
     ]);

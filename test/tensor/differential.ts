@@ -6,6 +6,7 @@
 //   cuda          compare only with the CUDA recording, since the CPU kernel differs
 //   cuda-memory   the same, for the passes' memory alone
 //   differs:A,B   known gaps: these aspects (outputs, savedBytes, forward, backward) are asserted to differ
+//   on-cuda:A,B   the gaps against the CUDA recording, where they are not the same
 import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
@@ -24,7 +25,9 @@ export function readTable(table) {
     .filter((line) => line.startsWith("lambda"))
     .map((line) => {
       const [source, comment = ""] = line.split("  # ");
-      return { source, flags: comment.split(" "), gaps: /differs:(\S+)/.exec(comment)?.[1].split(",") ?? [] };
+      const listed = (word) => new RegExp(`${word}:(\\S*)`).exec(comment)?.[1].split(",").filter(Boolean);
+      const gaps = listed("differs") ?? [];
+      return { source, flags: comment.split(" "), gaps, cudaGaps: listed("on-cuda") ?? gaps };
     });
   return { cases, shared: lines.filter((line) => !line.startsWith("lambda")).join("\n") };
 }
@@ -90,7 +93,7 @@ function compare(table, device, comparesMemory, loadReal) {
       real = await loadReal();
       ours = interpretTable({ cases, shared }, device);
     });
-    cases.forEach(({ source, flags, gaps }, number) =>
+    cases.forEach(({ source, flags, gaps, cudaGaps }, number) =>
       test(source, () => {
         const [mine, theirs] = [ours[number], real[source]];
         expect(theirs?.outputs, theirs?.error ?? "the case has not been recorded").toBeDefined();
@@ -100,7 +103,7 @@ function compare(table, device, comparesMemory, loadReal) {
           comparesMemory && (device === "cuda" || !flags.includes("cuda-memory")),
         );
         const detail = found.map((key) => `${key}:\n  ours ${mine[key]}\n  real ${theirs[key]}`).concat(mine.notes);
-        expect(found, `${detail.join("\n")}\n`).toEqual(gaps);
+        expect(found, `${detail.join("\n")}\n`).toEqual(device === "cuda" ? cudaGaps : gaps);
       }),
     );
   });

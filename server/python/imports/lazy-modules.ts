@@ -14,6 +14,7 @@ import { type Chunk, type Outline, outlineOf } from "./outline";
 const MAX_CACHED_CHARACTERS = 12_000_000;
 
 const MUTATORS = /^(?:update|append|extend|add|insert|setdefault|register\w*|add_\w+)$/;
+const REGISTRATION = /^register\w*\(.*, *(\w+)\)\s*$/;
 
 /** An installed file, shared between runs. */
 class LibraryFile {
@@ -54,6 +55,9 @@ class LibraryFile {
 
   private affects(chunk: Chunk, name: string, isBound: boolean): boolean {
     const code = this.text.slice(chunk.start, chunk.end);
+    // No use of a name leads to `register_block("name", Block)`, so it runs with any of the module's functions.
+    const registered = REGISTRATION.exec(code)?.[1];
+    if (registered && this.outline.byName.has(registered)) return isBound && this.text.includes(`\ndef ${name}(`);
     if (chunk.name !== undefined) return isBound && code.startsWith(`@${name}.register`);
     if (!code.includes(name) || !/^\w+$/.test(name) || !new RegExp(`\\b${name}\\b`).test(code)) return false;
     const body = this.bodyOf(chunk);

@@ -29,6 +29,7 @@ interface Pending {
 function hold(tensor: MaybeTensor, change: 1 | -1): void {
   if (!tensor) return;
   tensor.holds += change;
+  tensor.storage.holds += change;
   if (tensor.base) tensor.base.holds += change;
   touch(tensor);
 }
@@ -151,7 +152,7 @@ class Pass extends Traced {
     const earlier = state.grads[index];
     if (grad && !earlier) state.grads[index] = grad;
     else if (grad && earlier) {
-      if (!this.isUnshared(earlier) || earlier.base || !earlier.isDense()) {
+      if (!this.isUnshared(earlier) || earlier.base || earlier.storage.holds > 1 || !earlier.isDense()) {
         hold((state.grads[index] = add(earlier, grad)), 1);
         hold(earlier, -1);
       } else earlier.storage.content = undefined;

@@ -149,8 +149,8 @@ function stageAccumulation(x: Tensor, selection: Selection, value: Operand): voi
   const values = isDense ? undefined : empty(selection.shape, x.dtype, x.device);
   const movesAxes = selection.dims[selection.dims.length - 1] - selection.dims[0] >= selection.dims.length;
   const target = x.isContiguous() && !movesAxes ? undefined : emptyLike(x);
-  // The indices, sorted; their positions, sorted; and the sort's copy of both.
-  const lists = [1, 1, 1, 1, 2].map((count) => scratch(count * 8 * numelOf(selection.indexShape), x.device));
+  // The indices and their positions, each before and after sorting.
+  const lists = Array.from({ length: 4 }, () => scratch(8 * numelOf(selection.indexShape), x.device));
   keep(values, target, ...lists);
 }
 
