@@ -134,3 +134,11 @@ test.each(["fsdp1", "fsdp2"])("%s with CPU offload keeps no optimizer state on t
   expect([offloaded.status, offloaded.optimizerBytes]).toEqual(["complete", 0]);
   expect(offloaded.peakAllocatedBytes).toBeLessThan(resident.peakAllocatedBytes - resident.optimizerBytes);
 });
+
+test("FSDP 2's parameters and gradient norm can be gathered", () => {
+  const after = `whole = next(model.parameters()).full_tensor()
+norm = nn.utils.clip_grad_norm_(model.parameters(), 1.0).full_tensor()`;
+  const text = script(SHARDERS["FSDP 2"], { after });
+  const result = run(text);
+  expect([shapeOf("whole", text, result), shapeOf("norm", text, result)]).toEqual([[4096, 4096], []]);
+});

@@ -4,6 +4,7 @@ from typing import Any
 
 from _lazy_names import lazy_names
 
+from torch import Tensor
 from torch.nn import Parameter
 
 __getattr__ = lazy_names(__name__, {"device_mesh": "DeviceMesh init_device_mesh"}, "torch.distributed")
@@ -19,3 +20,7 @@ class DTensor(Parameter):
 
     def full_tensor(self) -> Any:
         return self.new_empty(self.whole_shape)
+
+
+# In PyTorch, norms and optimizer state made from a DTensor are DTensors too. Here they are plain, of the shard's size.
+Tensor.full_tensor = Tensor.detach
