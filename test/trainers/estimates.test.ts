@@ -147,6 +147,22 @@ rank_zero_info(best.best_model_path)`);
     expect(estimateText(`${MODULE}\n${ending}`).assumptions.map(({ kind }) => kind)).toContain("skipped");
   });
 
+  test("Hydra finds the trainer and its callbacks by their full paths", () => {
+    const text = `${MODULE}
+from hydra.utils import instantiate
+from omegaconf import OmegaConf
+
+instantiate(OmegaConf.load("trainer.yaml")).fit(model=Net(), train_dataloaders=data(), ckpt_path=None)`;
+    const config = `_target_: lightning.pytorch.trainer.Trainer
+precision: bf16-true
+devices: [0]
+logger: {_target_: lightning.pytorch.loggers.csv_logs.CSVLogger}
+callbacks:
+  - {_target_: lightning.pytorch.callbacks.RichModelSummary, max_depth: -1}
+  - {_target_: pytorch_lightning.callbacks.model_checkpoint.ModelCheckpoint}`;
+    expect(complete(text, { "trainer.yaml": config }).optimizerBytes).toBe(WEIGHT_BYTES);
+  });
+
   test("the command-line interface reads a file, overrides and links", () => {
     const text = `${MODULE}
 from lightning.pytorch.cli import LightningCLI

@@ -99,9 +99,9 @@ export function findModule(name: string): Value | undefined {
   if (dot >= 0) {
     const parent = findModule(name.slice(0, dot));
     if (!(parent instanceof PyModule)) return modules.map.get(name);
-    // A shipped package that sets `__flat__` stands for every submodule that it lacks.
+    // A shipped package that sets `__flat__` stands for every submodule that it lacks. Capitals mark a class.
     const module = modules.map.get(name) ?? loadSubmodule(parent, name.slice(dot + 1));
-    return module ?? (parent.attrs.has("__flat__") ? parent : undefined);
+    return module ?? (parent.attrs.has("__flat__") && !/[A-Z]/.test(name) ? parent : undefined);
   }
   if (isHidden && shadowed.has(name)) return shadowed.get(name);
   const folders = path.items.flatMap((entry) => (typeof entry === "string" ? [resolve(run.options.cwd, entry)] : []));

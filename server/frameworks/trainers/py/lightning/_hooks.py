@@ -25,7 +25,7 @@ for _stage in ("train", "validation", "test", "predict"):
 
 def call_hook(hook: Any, *args: Any) -> Any:
     """Hooks gained and lost trailing arguments between releases, so each gets as many as it takes."""
-    function = getattr(hook, "__func__", None)
+    function: Any = getattr(hook, "__func__", None)
     if function is nothing:
         return None
     code = getattr(function, "__code__", None)

@@ -34,7 +34,7 @@ _LIMITS = ("limit_train_batches", "limit_val_batches", "limit_test_batches", "li
 def _as_list(value: Any) -> list[Any]:
     if value is None or _vramlens.is_unknown(value):
         return []
-    return [each for each in value if not _vramlens.is_unknown(each)] if isinstance(value, (list, tuple)) else [value]
+    return [each for each in value if not _vramlens.is_unknown(each)] if hasattr(type(value), "__iter__") else [value]
 
 
 def _is_defined(method: Any) -> bool:
