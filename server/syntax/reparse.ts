@@ -7,7 +7,7 @@ import { parseModule, parseSpan } from "./parser";
 function shifted<Value>(value: Value, by: number): Value {
   if (typeof value !== "object" || value === null) return value;
   if (Array.isArray(value)) return value.map((item: unknown) => shifted(item, by)) as Value;
-  const common = "kind" in value && "start" in value && shiftedCommon(value as Expression, by);
+  const common = "kind" in value && "start" in value && "end" in value && shiftedCommon(value as Expression, by);
   if (common) return common as Value;
   const copy = { ...value } as Record<string, unknown> & Partial<Span>;
   for (const key in copy) if (typeof copy[key] === "object") copy[key] = shifted(copy[key], by);
