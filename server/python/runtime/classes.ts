@@ -79,7 +79,8 @@ export function createClass(
   const cls = new PyClass(mostDerived(metaclass, bases), name, bases);
   cls.mro = [cls, ...linearise(bases)];
   cls.allocate = (bases.find((base) => base.allocate !== types.object.allocate) ?? types.object).allocate;
-  cls.definition = { ...run.place, origin: run.frame?.layout.origin ?? "model" };
+  const { file, line } = run.place;
+  cls.definition = { file, line, origin: run.frame?.layout.origin ?? "model" };
   cls.unknownBase = bases.find((base) => base.unknownBase)?.unknownBase;
   const statement = body.map.get(STATEMENT_KEY);
   if (statement instanceof ClassStatement) {
