@@ -90,6 +90,11 @@ for x, y in torch.utils.data.DataLoader(${LOAD}, batch_size=16):
   expect(shapeOf("scores", text, result)).toEqual([16, 3]);
 });
 
+test("shuffling data of unknown length on the host does not lower the status", () => {
+  const text = training(`order = torch.randperm(len(${LOAD})).tolist()\nmodel = nn.Linear(64, 64)`);
+  expect(estimateText(text).status).toBe("complete");
+});
+
 test("a script that stays on the CPU says so", () => {
   expect(estimateText("import torch\ntorch.nn.Linear(2, 2)(torch.ones(2)).sum().backward()")).toMatchObject({
     status: "none",

@@ -19,7 +19,7 @@ export function commandsIn(cwd, script = "train.py", files = diskFiles) {
 }
 
 export function contentsOf(folder) {
-  const names = readdirSync(folder, { recursive: true }).sort();
+  const names = readdirSync(folder, { recursive: true }).sort((a, b) => a.localeCompare(b));
   return names.map((name) => [name, statSync(join(folder, name)).mtimeMs]);
 }
 

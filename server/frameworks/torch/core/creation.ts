@@ -103,8 +103,9 @@ const functions: Record<string, Operator> = {
     create(options, session.defaultDtype, (dtype, device) =>
       eye(asIndex(rows), asIndex(columns ?? rows), dtype, device),
     ),
+  // The order of data of unknown length is itself unknown, and matters only if it reaches the GPU.
   [`randperm(n, ${OPTIONS})`]: (count, ...options) =>
-    create(options, int64, (dtype, device) => randperm(asIndex(count), dtype, device)),
+    create(options, int64, (dtype, device) => randperm(asShape(count)[0], dtype, device)),
   [`randint(*bounds, low?, high?, size?, ${OPTIONS})`]: (bounds, low, high, size, ...options) => {
     const given = [low, ...(bounds as PyTuple).items, high, size].filter((value) => value !== undefined);
     const [from, until] = (given.length > 2 ? given.slice(0, 2) : [0, given[0]]).map(knownNumber);

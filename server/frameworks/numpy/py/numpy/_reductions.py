@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 import _numpy
-from _vramlens import is_unknown
+from _vramlens import is_unknown, unknown
 
 from ._dtypes import type_name
 from ._shapes import on_array, ravel, take
@@ -102,8 +102,10 @@ def where(condition: Any, *choices: Any) -> Any:
 
 
 @on_array
-def unique(a: Any, return_index: bool = False, return_inverse: bool = False, return_counts: bool = False) -> Any:
-    found = _numpy.unique(a)
+def unique(
+    a: Any, return_index: bool = False, return_inverse: bool = False, return_counts: bool = False, axis: Any = None
+) -> Any:
+    found = _numpy.unique(a) if axis is None else unknown("the number of distinct rows depends on the data")
     if is_unknown(found):
         return found
     extras = [argmax(found[0][:, None] == ravel(a), 1)] if return_index else []
