@@ -1,4 +1,4 @@
-"""Run measure.py over the jobs that prepareFixes.mjs listed, as many at a time as fit in a share of the GPU.
+"""Run measure.py over the jobs that prepare-fixes.mjs listed, as many at a time as fit in a share of the GPU.
 
 python measure_jobs.py FOLDER OUT.json
 """

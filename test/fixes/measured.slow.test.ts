@@ -1,4 +1,4 @@
-// What fixes and plans promise today, against what the same edits measured on a GPU (bench/gpu/prepareFixes.mjs).
+// What fixes and plans promise today, against what the same edits measured on a GPU (bench/gpu/prepare-fixes.mjs).
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";

@@ -1,8 +1,8 @@
 // The models of cuDNN's buffers against the sweeps recorded on an H100.
 import { describe, expect, test } from "vitest";
-import { PASSES, readConvolutionSweep } from "../../bench/gpu/convolutionSweep";
-import { convolutionScratchBytes } from "../../server/tensor/kernels/convolutionScratch";
-import { recurrentReserveBytes, recurrentWorkspaceBytes } from "../../server/tensor/kernels/recurrentScratch";
+import { PASSES, readConvolutionSweep } from "../../bench/gpu/convolution-sweep";
+import { convolutionScratchBytes } from "../../server/tensor/kernels/convolution-scratch";
+import { recurrentReserveBytes, recurrentWorkspaceBytes } from "../../server/tensor/kernels/recurrent-scratch";
 import { readRecording } from "./recordings";
 
 const shareWithin = (errors: number[], limit: number) =>

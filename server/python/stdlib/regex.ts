@@ -5,7 +5,7 @@ import { raise } from "../runtime/errors";
 import { asIndex, asString, natives, strictNative } from "../runtime/natives";
 import { PyList, PyTuple, type Value } from "../runtime/objects";
 import { abandon, run } from "../runtime/run";
-import { translate, type Translation } from "./regexSyntax";
+import { translate, type Translation } from "./regex-syntax";
 
 /** A match cannot be cancelled, so one that might backtrack for long runs under this limit. */
 const MAX_MATCH_MILLISECONDS = 500;

@@ -10,8 +10,8 @@ import { transpose } from "../ops/views";
 import { broadcastShapes, showShape } from "../shape";
 import { emptyLike, keep, type Tensor } from "../tensor";
 import { dropout, softmax } from "./activations";
-import { chooseAttentionBackend, type AttentionOptions, type AttentionProblem } from "./attentionBackend";
-import { cudnnAttention, efficientAttention, flashAttention } from "./fusedAttention";
+import { chooseAttentionBackend, type AttentionOptions, type AttentionProblem } from "./attention-backend";
+import { cudnnAttention, efficientAttention, flashAttention } from "./fused-attention";
 import { check, fresh } from "./support";
 
 /** Every kernel adds its mask to the scores, so a boolean one is converted first. */

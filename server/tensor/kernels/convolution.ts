@@ -8,8 +8,8 @@ import { sum } from "../ops/reduce";
 import { squeeze, unsqueeze } from "../ops/views";
 import { range, showShape, type Shape } from "../shape";
 import { empty, emptyLike, keep, stridesFor, type MemoryFormat, type Tensor } from "../tensor";
-import type { ConvolutionPass } from "./convolutionProblem";
-import { allocateConvolutionScratch } from "./convolutionScratch";
+import type { ConvolutionPass } from "./convolution-problem";
+import { allocateConvolutionScratch } from "./convolution-scratch";
 import { check, checkSpatial, gradientFor, packed, perDimension, usesCudnn } from "./support";
 
 export interface ConvolutionOptions {

@@ -15,7 +15,7 @@ import {
   recurrentWorkspaceBytes,
   type RecurrentMode,
   type RecurrentProblem,
-} from "./recurrentScratch";
+} from "./recurrent-scratch";
 import { check, fresh, gradientFor, packed, usesCudnn } from "./support";
 
 export interface RecurrentOptions {

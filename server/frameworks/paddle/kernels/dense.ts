@@ -3,7 +3,7 @@ import { asIndex, asNumber, asString, isTruthy, type Value } from "../../../pyth
 import { accumulatorType, alias, float32, keep, type MaybeTensor, numelOf, record, session } from "../../../tensor";
 import { type Shape, showShape, type Tensor, uint8, wrapDim } from "../../../tensor";
 import { embedding } from "../../../tensor/kernels/embedding";
-import { efficientAttention, flashAttention } from "../../../tensor/kernels/fusedAttention";
+import { efficientAttention, flashAttention } from "../../../tensor/kernels/fused-attention";
 import { alike, check, fresh } from "../../../tensor/kernels/support";
 import { asShape, asTensor, asTensors, type Operator, optionalIndex, optionalTensor } from "../../bridge";
 import { type Kernel, kernel, staged, underAmp } from "../kernel";

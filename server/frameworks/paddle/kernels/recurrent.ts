@@ -2,7 +2,7 @@
 import { asIndex, asNumber, asString, isTruthy } from "../../../python";
 import { contiguousStrides, empty, keep, recordMany, session, Tensor, uint8 } from "../../../tensor";
 import { recurrent, type RecurrentOptions } from "../../../tensor/kernels/recurrent";
-import { GATES, type RecurrentMode } from "../../../tensor/kernels/recurrentScratch";
+import { GATES, type RecurrentMode } from "../../../tensor/kernels/recurrent-scratch";
 import { alike, fresh } from "../../../tensor/kernels/support";
 import { asTensor, asTensors, type Operator } from "../../bridge";
 import { staged, underAmp } from "../kernel";

@@ -2,8 +2,8 @@
 import { asIndex, asString, isTruthy, Native, toArray, type Value } from "../../../python";
 import { int32, type MaybeTensor, scratch, type Shape, type Tensor } from "../../../tensor";
 import { convolution } from "../../../tensor/kernels/convolution";
-import type { ConvolutionPass } from "../../../tensor/kernels/convolutionProblem";
-import { convolutionScratchBytes } from "../../../tensor/kernels/convolutionScratch";
+import type { ConvolutionPass } from "../../../tensor/kernels/convolution-problem";
+import { convolutionScratchBytes } from "../../../tensor/kernels/convolution-scratch";
 import { fresh, perDimension } from "../../../tensor/kernels/support";
 import { asShape, asTensor, type Operator, operator, optionalShape, optionalTensor } from "../../bridge";
 import { bytesFlag } from "../flags";

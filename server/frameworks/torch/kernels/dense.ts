@@ -15,10 +15,10 @@ import {
 import { autocasting, empty, int64, type Tensor } from "../../../tensor";
 import { dropout, glu, logSoftmax, logSoftmaxAsIs, prelu, softmax } from "../../../tensor/kernels/activations";
 import { attention } from "../../../tensor/kernels/attention";
-import { batchNorm, instanceNorm, type BatchNormOperands } from "../../../tensor/kernels/batchNorm";
+import { batchNorm, instanceNorm, type BatchNormOperands } from "../../../tensor/kernels/batch-norm";
 import { bilinear } from "../../../tensor/kernels/bilinear";
 import { embedding, embeddingBag, oneHot } from "../../../tensor/kernels/embedding";
-import { groupNorm, layerNorm, rmsNorm, weightNorm } from "../../../tensor/kernels/layerNorm";
+import { groupNorm, layerNorm, rmsNorm, weightNorm } from "../../../tensor/kernels/layer-norm";
 import { ctcLoss, elementwiseLoss, isElementwiseLoss, marginLoss, nllLoss } from "../../../tensor/kernels/losses";
 import { arange } from "../../../tensor/ops/creation";
 import { linear } from "../../../tensor/ops/matmul";

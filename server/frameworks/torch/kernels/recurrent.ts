@@ -1,7 +1,7 @@
 // The entry points that PyTorch's recurrent layers and cells call.
 import { asIndex, isTruthy, PySequence, toArray, type Value } from "../../../python";
 import { recurrent, recurrentCell } from "../../../tensor/kernels/recurrent";
-import type { RecurrentMode } from "../../../tensor/kernels/recurrentScratch";
+import type { RecurrentMode } from "../../../tensor/kernels/recurrent-scratch";
 import { asTensor, asTensors, optionalTensor, type Operator } from "../../bridge";
 import { asProbability } from "./dense";
 

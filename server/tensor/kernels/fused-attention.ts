@@ -6,7 +6,7 @@ import { constantPad } from "../ops/join";
 import { expand, narrow } from "../ops/views";
 import { isDenseInOrder, iterationOrder, numelOf, stridesInOrder, type Shape } from "../shape";
 import { alias, empty, emptyLike, keep, scratch, type Tensor } from "../tensor";
-import type { AttentionProblem } from "./attentionBackend";
+import type { AttentionProblem } from "./attention-backend";
 import { fresh, roundUp } from "./support";
 
 /** The layout of `[batch, heads, length, size]` in which each token's heads are side by side. */

@@ -1,4 +1,4 @@
-// The scratch space that cuDNN asks for in a convolution. The trees come from bench/gpu/fitConvolutionScratch.ts.
+// The scratch space that cuDNN asks for in a convolution. The trees come from bench/gpu/fit-convolution-scratch.ts.
 import type { Device } from "../device";
 import { session, type Session } from "../session";
 import { scratch } from "../tensor";
@@ -8,8 +8,8 @@ import {
   type ConvolutionPass,
   type ConvolutionProblem,
   type ScratchTrees,
-} from "./convolutionProblem";
-import fitted from "./convolutionScratch.json";
+} from "./convolution-problem";
+import fitted from "./convolution-scratch.json";
 
 const trees: Partial<Record<ConvolutionPass, ScratchTrees>> = {};
 const benchmarked = new WeakMap<Session, Set<string>>();

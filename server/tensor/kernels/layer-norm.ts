@@ -8,7 +8,7 @@ import { mul, pointwise, pow, rsqrt } from "../ops/pointwise";
 import { mean } from "../ops/reduce";
 import { numelOf, sameShape, showShape, type Shape } from "../shape";
 import { emptyLike, keep, scratch, type Tensor } from "../tensor";
-import { differentiableNormGradients } from "./normGradients";
+import { differentiableNormGradients } from "./norm-gradients";
 import { alike, check, fresh, gradientFor, packed } from "./support";
 
 /** With more rows than this and few columns, the weight's gradient is summed in two stages. */

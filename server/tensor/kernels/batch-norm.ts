@@ -7,7 +7,7 @@ import { repeat } from "../ops/join";
 import { view } from "../ops/views";
 import { showShape } from "../shape";
 import { emptyLike, keep, type Tensor } from "../tensor";
-import { differentiableNormGradients } from "./normGradients";
+import { differentiableNormGradients } from "./norm-gradients";
 import { check, fresh, gradientFor, packed, usesCudnn } from "./support";
 
 export interface BatchNormOperands {

@@ -1,5 +1,5 @@
 // Writes fixed copies of the estimate fixtures, and the list of runs that check them on a GPU.
-//   npm run build && node bench/gpu/prepareFixes.mjs test-output/fixes
+//   npm run build && node bench/gpu/prepare-fixes.mjs test-output/fixes
 //   python bench/gpu/measure_jobs.py test-output/fixes test/fixtures/fixes/measured.json
 import { execFileSync, spawnSync } from "node:child_process";
 import { cpSync, rmSync, writeFileSync } from "node:fs";

@@ -2,7 +2,7 @@
 import { readFileSync } from "node:fs";
 import { gunzipSync } from "node:zlib";
 import { DTYPES, float32 } from "../../server/tensor/dtype";
-import type { ConvolutionPass, ConvolutionProblem } from "../../server/tensor/kernels/convolutionProblem";
+import type { ConvolutionPass, ConvolutionProblem } from "../../server/tensor/kernels/convolution-problem";
 import { numelOf } from "../../server/tensor/shape";
 
 export const SWEEP_PATH = "test/fixtures/kernels/convolutions.jsonl.gz";

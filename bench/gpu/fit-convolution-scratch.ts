@@ -1,6 +1,6 @@
 // Fits the decision trees that predict cuDNN's scratch space, to the sweep of single convolutions.
 //
-//   npx esbuild --bundle --platform=node bench/gpu/fitConvolutionScratch.ts | node
+//   npx esbuild --bundle --platform=node bench/gpu/fit-convolution-scratch.ts | node
 import { writeFileSync } from "node:fs";
 import {
   decide,
@@ -11,8 +11,8 @@ import {
   type ConvolutionPass,
   type ScratchTrees,
   type Tree,
-} from "../../server/tensor/kernels/convolutionProblem";
-import { PASSES, readConvolutionSweep, type Sample } from "./convolutionSweep";
+} from "../../server/tensor/kernels/convolution-problem";
+import { PASSES, readConvolutionSweep, type Sample } from "./convolution-sweep";
 
 /** A fork must save this much cost, where an example of middling size that is wholly wrong costs 1. */
 const FORK_PRICE = { copies: 1, sums: 0.4 };
@@ -146,6 +146,6 @@ const model = PASSES.map((pass) => {
   return [pass, JSON.stringify(trees)];
 });
 writeFileSync(
-  "server/tensor/kernels/convolutionScratch.json",
+  "server/tensor/kernels/convolution-scratch.json",
   JSON.stringify(Object.fromEntries(model), null, 2) + "\n",
 );
