@@ -95,6 +95,18 @@ test("shuffling data of unknown length on the host does not lower the status", (
   expect(estimateText(text).status).toBe("complete");
 });
 
+test.each(["RuntimeError", "Exception"])("a failed step is not hidden by `except %s`", (caught) => {
+  const text = `import torch
+model = torch.nn.Linear(64, 64).cuda()
+for step in range(100):
+    try:
+        model(torch.randn(8, 32, device="cuda")).sum().backward()
+    except ${caught}:
+        continue
+`;
+  expect(estimateText(text)).toMatchObject({ status: "partial", assumptions: [{ kind: "skipped", line: 5 }] });
+});
+
 test("a script that stays on the CPU says so", () => {
   expect(estimateText("import torch\ntorch.nn.Linear(2, 2)(torch.ones(2)).sum().backward()")).toMatchObject({
     status: "none",

@@ -26,7 +26,7 @@ function* catching(
   classes?: Handler["classes"],
 ): Generator<Value, Signal | PyError, Value> {
   const handlers = (frame.handlers ??= []);
-  if (classes) handlers.push({ classes, enteredAtStep: run.steps });
+  if (classes) handlers.push({ classes, enteredAtStep: run.steps, enteredAtEvent: run.host.progress().eventCount });
   try {
     return yield* body(frame);
   } catch (error) {

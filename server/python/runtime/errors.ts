@@ -84,6 +84,8 @@ export interface Handler {
   /** The classes it catches; undefined for all. */
   classes: (raised: PyClass) => PyClass[] | undefined;
   enteredAtStep: number;
+  /** For a `try`: how much device work had been logged when it was entered. */
+  enteredAtEvent?: number;
 }
 
 /** Whether an exception of this class would be caught on purpose. If not, the analysis steps over it and keeps going. */
@@ -94,10 +96,13 @@ export function isExpected(cls: PyClass): boolean {
   return false;
 }
 
-function expects(handler: Handler, cls: PyClass): boolean {
-  const isRecent = run.steps - handler.enteredAtStep <= BROAD_HANDLER_STEPS;
-  const isBroad = (caught: PyClass): boolean => caught === exceptions.Exception || caught === exceptions.BaseException;
-  return handler.classes(cls)?.some((caught) => cls.inherits(caught) && (isRecent || !isBroad(caught))) ?? isRecent;
+/** RuntimeError is here because people catch it around a whole step for running out of memory. */
+const BROAD_CLASSES = new Set([exceptions.BaseException, exceptions.Exception, exceptions.RuntimeError]);
+
+function expects({ classes, enteredAtStep, enteredAtEvent }: Handler, cls: PyClass): boolean {
+  const hasDoneDeviceWork = enteredAtEvent !== undefined && enteredAtEvent !== run.host.progress().eventCount;
+  const isRecent = run.steps - enteredAtStep <= BROAD_HANDLER_STEPS && !hasDoneDeviceWork;
+  return classes(cls)?.some((caught) => cls.inherits(caught) && (isRecent || !BROAD_CLASSES.has(caught))) ?? isRecent;
 }
 
 /** Runs `action`, and gives undefined if it raises `name`. Natives must catch Python errors only through this. */

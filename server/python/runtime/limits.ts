@@ -10,7 +10,7 @@ export const MAX_ITEMS = 4_000_000;
 export const MAX_INTEGER_BITS = 1 << 16;
 
 /**
- * `except Exception` is taken to expect an error only this many steps into its `try`. A later one more likely comes
- * from a gap in our models, and letting it unwind a whole training run would hide that run.
+ * `except Exception` is taken to expect an error only this many steps into its `try`, and before any device work. A
+ * later one more likely comes from a gap in our models, and letting it unwind a whole training run would hide that run.
  */
 export const BROAD_HANDLER_STEPS = 2_000;
