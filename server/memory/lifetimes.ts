@@ -9,6 +9,7 @@ export type Visit = (reference: unknown) => void;
 export abstract class Traced {
   /** The last moment at which the object is known to have been alive. */
   stamp = -1;
+  /** The latest search that reached it. */
   mark = 0;
 
   /** Calls `visit` with everything this object keeps alive. Values that are not `Traced` are ignored. */
@@ -20,6 +21,9 @@ let clock = 0;
 let runStart = 0;
 let stamped: Traced[] = [];
 let markEpoch = 0;
+
+/** The `mark` of an object that can never lead to an allocation, so that searches pass it by. */
+export const HOLDS_NOTHING = 2 ** 30 - 1;
 
 export function startLifetimes(): void {
   runStart = ++clock;
@@ -52,7 +56,7 @@ export function forEachReachable(roots: Iterable<unknown>, found: (object: Trace
 export function settleLifetimes(roots: Iterable<unknown>, settled: (object: Traced, diedAt: number) => void): void {
   forEachReachable(roots, (object) => settled(object, Infinity));
   const byStamp = Array<Traced[] | undefined>(clock - runStart + 1);
-  for (const object of stamped) if (object.mark !== markEpoch) (byStamp[object.stamp - runStart] ??= []).push(object);
+  for (const object of stamped) if (object.mark < markEpoch) (byStamp[object.stamp - runStart] ??= []).push(object);
   stamped = [];
   let diedAt = clock;
   const settle = (object: Traced): void => settled(object, diedAt);
@@ -63,7 +67,7 @@ export function settleLifetimes(roots: Iterable<unknown>, settled: (object: Trac
 const pending: Traced[] = [];
 
 function enqueue(reference: unknown): void {
-  if (typeof reference !== "object" || !(reference instanceof Traced) || reference.mark === markEpoch) return;
+  if (typeof reference !== "object" || !(reference instanceof Traced) || reference.mark >= markEpoch) return;
   reference.mark = markEpoch;
   pending.push(reference);
 }

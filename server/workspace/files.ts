@@ -45,6 +45,12 @@ function systemReason(error: unknown): string {
   return (error as NodeJS.ErrnoException).code === "EACCES" ? "permission denied" : (error as Error).message;
 }
 
+// Every estimate lists site-packages and its neighbours again.
+const LARGE_FOLDER = 100;
+const MAX_LISTINGS = 16;
+const SETTLED_MS = 3000;
+const largeListings = new Map<string, { changedAt: number; names: string[] }>();
+
 export const diskFiles: Files = {
   kind(path) {
     const stats = statOf(path);
@@ -52,8 +58,17 @@ export const diskFiles: Files = {
   },
 
   list(folder) {
+    const changedAt = statOf(folder)?.mtimeMs;
+    const known = largeListings.get(folder);
+    if (known && known.changedAt === changedAt) return [...known.names];
     try {
-      return readdirSync(folder).sort();
+      const names = readdirSync(folder).sort();
+      // A folder that changed a moment ago could change again within the same tick of its clock.
+      if (changedAt !== undefined && names.length >= LARGE_FOLDER && Date.now() - changedAt > SETTLED_MS) {
+        if (largeListings.size >= MAX_LISTINGS) largeListings.clear();
+        largeListings.set(folder, { changedAt, names: [...names] });
+      }
+      return names;
     } catch {
       return [];
     }

@@ -75,6 +75,7 @@ function makeCode(outer: Scope, node: FunctionDef | Lambda, free: string[]): Cod
     params,
     // Only decorators read a library's docstrings, and building the body just for that would be wasted.
     doc: () => (outer.isUserCode ? docstringOf(statementsOf()) : null),
+    closesOverVariables: free.some((variable) => variable !== "__class__"),
     positionalCount: params.filter(({ role }) => role === "ordinary" || role === "positionalOnly").length,
     restIndex: params.findIndex(({ role }) => role === "rest"),
     keywordRestIndex: params.findIndex(({ role }) => role === "keywordRest"),

@@ -1,5 +1,5 @@
 // Functions, their frames, and calling them.
-import { touch, Traced, type Visit } from "../../memory/lifetimes";
+import { HOLDS_NOTHING, touch, Traced, type Visit } from "../../memory/lifetimes";
 import type { Parameter } from "../../syntax/ast";
 import { PyDict } from "./dicts";
 import { type Handler, raise } from "./errors";
@@ -76,6 +76,7 @@ export interface Code {
   line: number;
   params: Parameter[];
   doc: () => string | null;
+  closesOverVariables: boolean;
   positionalCount: number;
   restIndex: number;
   keywordRestIndex: number;
@@ -97,6 +98,10 @@ export class PyFunction extends PyObject {
     readonly closure: Cell[],
   ) {
     super(types.function);
+    // The thousands of shipped functions that close over no more than their class are never given tensors to hold.
+    const isPlain =
+      !code.closesOverVariables && !defaults.some((value) => value instanceof PyObject && value.mark !== HOLDS_NOTHING);
+    if (isPlain && module.origin === "model") this.mark = HOLDS_NOTHING;
   }
 
   override trace(visit: Visit): void {

@@ -1,5 +1,5 @@
 // The kinds of Python value. This file imports no other part of the interpreter, so any file can extend its classes.
-import { Traced, type Visit } from "../../memory/lifetimes";
+import { HOLDS_NOTHING, Traced, type Visit } from "../../memory/lifetimes";
 import type { Place } from "../../memory/log";
 
 /** None is null, an int is a number (a bigint beyond 2^53) and a str is a string. A float is a `PyFloat`. */
@@ -87,6 +87,7 @@ export function builtinClass(name: string, base = objectClass): PyClass {
   const cls = new PyClass(typeClass, name, [base]);
   cls.mro.push(...base.mro);
   cls.allocate = base.allocate;
+  cls.mark = HOLDS_NOTHING;
   return cls;
 }
 
@@ -139,6 +140,7 @@ export function classOf(value: Value): PyClass {
 export class PyFloat extends PyObject {
   constructor(readonly value: number) {
     super(types.float);
+    this.mark = HOLDS_NOTHING;
   }
 }
 
@@ -270,6 +272,7 @@ export class Native extends PyObject {
     private readonly holds: readonly unknown[] = [],
   ) {
     super(types.native);
+    if (holds.length === 0) this.mark = HOLDS_NOTHING;
   }
 
   override trace(visit: Visit): void {

@@ -5,7 +5,6 @@ import sys
 from typing import Any
 
 import _vramlens
-import numpy
 import torch
 from PIL import Image
 from torch.utils.data import Dataset
@@ -102,6 +101,8 @@ class _Published(VisionDataset):
         is_grey = self._mode == "L"
         self.targets = self.labels = torch.empty(count, dtype=torch.int64, device="cpu") if is_grey else [0] * count
         if self._size is not None:
+            import numpy
+
             shape = (count, *self._size[::-1])
             self.data = (
                 torch.empty(shape, dtype=torch.uint8, device="cpu") if is_grey else numpy.empty((*shape, 3), "uint8")
