@@ -23,17 +23,19 @@ function timed(command, args, options = {}) {
 const median = (measure) =>
   Array.from({ length: REPEATS }, measure).sort((a, b) => a.seconds - b.seconds)[REPEATS >> 1];
 
-function vramlens(args, cwd) {
+/** Reporting memory starts Node's ES module loader, which the command does not need, so it can be left off. */
+function vramlens(args, cwd, reportsMemory = true) {
+  const flags = reportsMemory ? ["--import", REPORT_MEMORY] : [];
   const result = median(() =>
-    timed(process.execPath, ["--import", REPORT_MEMORY, join(root, "dist/cli.js"), ...args, "--json"], { cwd }),
+    timed(process.execPath, [...flags, join(root, "dist/cli.js"), ...args, "--json"], { cwd }),
   );
   const { status } = JSON.parse(result.stdout);
   if (status === "partial") throw new Error(`${args[1]} is only partly estimated, so its time would flatter`);
-  return { seconds: result.seconds, mib: Number(/maxRSS (\d+)/.exec(result.stderr)[1]) / 1024 };
+  return { seconds: result.seconds, mib: Number(/maxRSS (\d+)/.exec(result.stderr)?.[1]) / 1024 };
 }
 
 export function coldEstimateSeconds(script) {
-  return vramlens(["estimate", script, "--gpu", "h100", "--python", ensurePython()], FIXTURES).seconds;
+  return vramlens(["estimate", script, "--gpu", "h100", "--python", ensurePython()], FIXTURES, false).seconds;
 }
 
 /** PyTorch's own estimate of `model`: the whole process, and a repeat inside one. */
