@@ -1,6 +1,7 @@
 """The compiler's front end."""
 
 import _vramlens
+
 from torch._passthrough import never, no_effect, unchanged
 from torch.compiler import OptimizedModule  # noqa: F401
 

@@ -3,6 +3,7 @@
 from typing import Any
 
 import _vramlens
+
 from torch._passthrough import never, no_effect, unchanged
 from torch.nn.modules.module import Module
 

@@ -14,7 +14,7 @@ class _GroupedProduct(torch.autograd.Function):
 
     @staticmethod
     def backward(ctx: Any, gradient: Any) -> tuple[Any, ...]:
-        factors = zip(ctx.saved_tensors[:2], ctx.needs_input_grad)
+        factors = zip(ctx.saved_tensors[:2], ctx.needs_input_grad, strict=False)
         return (*[torch.empty_like(factor) if is_needed else None for factor, is_needed in factors], None, None)
 
 
