@@ -34,6 +34,13 @@ test.each([
   expect(result.plans).toEqual([]);
 });
 
+test("a batch size that depends on the machine is traced to the arm that is taken", () => {
+  const text = stack("torch").replace("BATCH = 16384", "BATCH = 16384 if torch.cuda.is_available() else 4");
+  expect(fit(requestOf(text, "8GiB"), diskFiles).batchSources).toMatchObject([
+    { description: "BATCH = 16384 at train.py:4" },
+  ]);
+});
+
 test("an ambiguous batch size is left for the user to choose", () => {
   const request = requestOf(
     stack("torch").replace("BATCH = 16384", "scene_batch = 64\nray_batch = 256\nBATCH = scene_batch * ray_batch"),

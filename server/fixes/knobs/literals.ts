@@ -46,6 +46,8 @@ export function namedLiterals({ source }: FileFlow): NamedLiteral[] {
   const literals: NamedLiteral[] = [];
   const add = (name: string | undefined, node: Expression | undefined): void => {
     if (name && node && valueOfLiteral(node) !== undefined) literals.push({ name, node });
+    // A size may depend on the machine, as in `256 if on_gpu else 8`.
+    if (node?.kind === "IfExp") for (const arm of [node.body, node.orelse]) if (arm.kind === "Int") add(name, arm);
   };
   const assign = (target: Expression, value: Expression | undefined): void => {
     if (target.kind === "Tuple" && value?.kind === "Tuple")
