@@ -36,6 +36,12 @@ const panel = (selector, hasText?) => window.webview().locator(selector, { hasTe
 const mebibytes = async (figure) =>
   Number(/([\d.]+) MiB/.exec(await panel(`[data-figure="${figure}"] .value`).innerText())?.[1]);
 
+/** The panel hears of a stop before VS Code has a frame to step from, and a key pressed in between is lost. */
+async function resume(action) {
+  await window.page.locator(".debug-top-stack-frame-line").first().waitFor({ state: "attached" });
+  await window.page.locator(`.debug-toolbar .codicon-debug-${action}:not(.disabled)`).click();
+}
+
 async function choosePath(name) {
   await window.page.locator(".quick-input-list .monaco-list-row", { hasText: "convnet.jsonl" }).first().waitFor();
   await window.fillQuickInput(join(folder, name));
@@ -116,7 +122,7 @@ test("debugs a script, reads live values at a breakpoint, and saves the run", as
   await panel(".change", /allocated, at stops\.py:13/).waitFor();
   await panel(".subtitle", "Host memory").waitFor();
   const before = await mebibytes("Allocated");
-  await window.page.keyboard.press("F10");
+  await resume("step-over");
   await panel(".change", /\+12[89] MiB since the last stop/).waitFor();
   expect((await mebibytes("Allocated")) - before).toBeCloseTo(128, -1);
   const hints = () =>
@@ -131,7 +137,7 @@ test("debugs a script, reads live values at a breakpoint, and saves the run", as
   await screenshots("breakpoint");
   await panel("button", "Track lines").click();
   await panel("button", "Stop tracking").waitFor();
-  await window.page.keyboard.press("F5");
+  await resume("continue");
   await panel(".status", "Finished").waitFor();
 
   await panel("button", "Save…").click();
