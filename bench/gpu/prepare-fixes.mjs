@@ -56,10 +56,9 @@ function workspace(command) {
 
 rmSync(output, { recursive: true, force: true });
 for (const [command, fixes] of FIXED) {
-  const { job, run, json } = workspace(command);
+  const { job, run } = workspace(command);
   run("fix", "--gpu", "h100", "--apply", fixes);
-  const expectedReservedBytes = json("estimate", "--gpu", "h100").peakReservedBytes;
-  jobs.push({ kind: "fix", ...job, gpu: "h100", fixes: fixes.split(","), expectedReservedBytes });
+  jobs.push({ kind: "fix", ...job, gpu: "h100", fixes: fixes.split(",") });
 }
 for (const command of LARGEST_BATCH) {
   const { job, json } = workspace(command);

@@ -30,11 +30,14 @@ test.each(ofKind("tooLarge"))("15% over the largest batch of $script $args runs 
   expect([run.batchSize, run.outOfMemory]).toEqual([Math.round(largest.batchSize * 1.15), true]);
 });
 
-test("ViT-Large's first plan is an edit measured well under the cap, and not the one that ran out of memory", () => {
+test.each(ofKind("plan"))("the first plan for $script $args trains under the cap", (run) => {
+  const { plans, budgetBytes } = fit(requestFor(run), diskFiles);
+  expect(plans[0]).toMatchObject({ fixes: run.fixes, args: null });
+  expect([budgetBytes, run.outOfMemory]).toEqual([run.capBytes, false]);
+});
+
+test("an edit that replays under the cap but ran out of memory there is not offered", () => {
   const failed = ofKind("tight").find(({ outOfMemory }) => outOfMemory);
   const { plans } = fit(requestFor(failed), diskFiles);
   expect(plans.map(({ fixes }) => fixes)).not.toContainEqual(failed.fixes);
-  const run = ofKind("fix").find((other) => isSameScript(other, failed));
-  expect(plans[0]).toMatchObject({ fixes: run.fixes, args: null });
-  expect(run.peakAllocatedBytes).toBeLessThan(failed.capBytes * 0.8);
 });

@@ -16,7 +16,7 @@ test.each(readdirSync(fixture("")).filter((name) => name.endsWith(".jsonl")))("%
   expect(run.tracks.map(({ device }) => device.name)).toEqual(["cuda:0"]);
 });
 
-test.each(["parity"])("%s equals torch.cuda.memory_stats()", async (name) => {
+test.each(["parity", "parity-tracked", "parity-async"])("%s equals torch.cuda.memory_stats()", async (name) => {
   const { marks, index, name: card, startedEarly, hadContextEarly } = expectedOf(name);
   const events = readFileSync(fixture(`${name}.jsonl`), "utf8")
     .trim()
@@ -41,7 +41,7 @@ test.each(["parity"])("%s equals torch.cuda.memory_stats()", async (name) => {
       reservedBytes: stats["reserved_bytes.all.current"],
       peakAllocatedBytes: stats["allocated_bytes.all.peak"],
       peakReservedBytes: stats["reserved_bytes.all.peak"],
-      ...nativeOnly,
+      ...(name === "parity-async" ? {} : nativeOnly),
     });
   }
   const { device, process } = await recorded(name);
@@ -93,6 +93,12 @@ test("the setting offered against fragmentation cures the same script", async ()
   const { summary, segments } = mapView(before.device.segments);
   expect(summary).toBe("70.0 GiB in 70 segments. 52.5 GiB is free in 70 blocks, the largest of 768 MiB.");
   expect(segments[0].blocks).toMatchObject([{ bytes: GIB / 4, state: "used", place: { line: 10 } }, { state: "free" }]);
+});
+
+test("a planted leak is sized, and put down to its line", async () => {
+  const { findings } = await recorded("leak");
+  expect(findings).toMatchObject([{ kind: "growth", title: "Memory grows by 32 MiB per step", place: { line: 31 } }]);
+  expect(findings[0].detail).toMatch(/runs out in about [\d,]+ steps/);
 });
 
 test("a generation loop that grows and wastes its cache is flagged before any error", async () => {
