@@ -1,10 +1,10 @@
 // Checks files and folders in one go. A file that fails is named, and the others are still checked.
 import { dirname, join, sep } from "node:path";
 import { mayUseFramework } from "../flow/framework";
-import { listFiles } from "../flow/listing";
 import { isConfigText } from "../rules/allocator/text";
 import { type Finding, RULE_NAMES } from "../rules/finding";
 import { type Files, UnreadableFile } from "../workspace/files";
+import { listFiles } from "../workspace/listing";
 import { isNotebook, pythonTextOf } from "../workspace/notebook";
 import type { Settings } from "../workspace/settings";
 import { readSource, type Source } from "../workspace/sources";

@@ -7,7 +7,6 @@ import { Modules } from "../flow/modules";
 import { Project } from "../flow/project";
 
 import { RULES } from "../rules";
-import { mentionsAllocator } from "../rules/allocator/assignment";
 import { checkConfigText, commentsIn, isConfigText } from "../rules/allocator/text";
 import type { Finding, Level, RuleName } from "../rules/finding";
 import type { Report, RuleContext } from "../rules/rule";
@@ -17,6 +16,7 @@ import { LineIndex } from "../syntax/lines";
 import type { Files } from "../workspace/files";
 import { pythonTextOf } from "../workspace/notebook";
 
+import { mentionsAllocatorSetting } from "../workspace/relevance";
 import type { Framework } from "./types";
 
 export { forgetListings } from "../flow/mentions";
@@ -58,7 +58,7 @@ export function checkFile(
     const findings = reports.map((it) => toFinding(it, "allocator-config", path, lines, "torch", options));
     return settle(findings, reports.length > 0 ? commentsIn(path, text) : [], lines);
   }
-  if (!mayUseFramework(text) && !mentionsAllocator(text) && !sizing.estimate) return [];
+  if (!mayUseFramework(text) && !mentionsAllocatorSetting(text) && !sizing.estimate) return [];
   // Through the project, so that every rule sees one tree for each file.
   const file = project.modules.flow(path);
   if (!file) return [];

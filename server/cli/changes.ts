@@ -1,18 +1,12 @@
 // Showing and writing the edits of `fix` and `fit`.
 import { createTwoFilesPatch, FILE_HEADERS_ONLY } from "diff";
-import { relative } from "node:path";
+import { join as joinWords } from "shlex";
 import type { Change } from "../fixes/types";
 import { editedText, writeEdits } from "../fixes/write";
 import type { Files } from "../workspace/files";
+import { shortPath, tell } from "./terminal";
 
 export const DIFF_OPTION = { diff: { help: "print the edit as a unified diff, and write nothing" } };
-
-const shortPath = (file: string): string => relative(process.cwd(), file).replaceAll("\\", "/");
-const shellWord = (word: string): string =>
-  /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
-
-export const shellWords = (words: readonly string[]): string => words.map(shellWord).join(" ");
-export const tell = (line: string): void => void process.stderr.write(`${line}\n`);
 
 function printDiff(files: Files, change: Change): void {
   for (const edit of change.files) {
@@ -33,5 +27,5 @@ export function deliver(files: Files, change: Change, isPreview: boolean): void 
     writeEdits(files, change.files);
     for (const { file } of change.files) tell(`Wrote ${shortPath(file)}`);
   }
-  if (change.args) tell(`The script's arguments have to change too. Run it with: ${shellWords(change.args)}`);
+  if (change.args) tell(`The script's arguments have to change too. Run it with: ${joinWords(change.args)}`);
 }

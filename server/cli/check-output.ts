@@ -5,14 +5,13 @@ import { docsPathOf, type Finding, RULE_NAMES, RULE_SUMMARIES, type Severity } f
 import { LineIndex } from "../syntax/lines";
 import type { Files } from "../workspace/files";
 import { cellPlace, isNotebook, pythonTextOf } from "../workspace/notebook";
+import { printable } from "./terminal";
 
 const SEVERITIES: Severity[] = ["error", "warning", "info", "hint"];
 const MAX_EXCERPT_COLUMNS = 160;
 
 type ShowPath = (file: string) => string;
 
-/** Control characters in a checked file must not reach the terminal. */
-const printable = (text: string): string => text.replace(/\p{Cc}/gu, " ");
 const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;
 
 function excerpt(files: Files, finding: Finding, shown: ShowPath): string {

@@ -1,5 +1,5 @@
 // `vramlens check`: findings for files and folders.
-import { relative, resolve } from "node:path";
+import { resolve } from "node:path";
 import { checkPaths } from "../analysis/check-paths";
 import { InputError } from "../analysis/types";
 import { loadParser } from "../syntax/parser";
@@ -7,6 +7,7 @@ import { diskFiles } from "../workspace/files";
 import { checkText, sarifOf } from "./check-output";
 import { type Command, EXIT, printJson } from "./command";
 import { JSON_OPTION, MACHINE_OPTIONS, settingsFrom } from "./options";
+import { shortPath, tell } from "./terminal";
 
 export const command: Command = {
   usage: "PATH... [OPTIONS]",
@@ -22,21 +23,22 @@ export const command: Command = {
     const paths = [...invocation.positionals, ...(invocation.rest ?? [])];
     if (paths.length === 0) throw new InputError("no path given; try: vramlens check .");
     await loadParser();
-    const cwd = process.cwd();
     const targets = paths.map((path) => ({ path: resolve(path), settings: settingsFrom(invocation, path) }));
-    const result = await checkPaths(diskFiles, targets, cwd);
-    const shown = (file: string): string => relative(cwd, file).replaceAll("\\", "/") || ".";
-    for (const { file, reason } of result.failures) process.stderr.write(`vramlens: ${shown(file)}: ${reason}\n`);
+    const result = await checkPaths(diskFiles, targets, process.cwd());
+    for (const { file, reason } of result.failures) tell(`vramlens: ${shortPath(file)}: ${reason}`);
     if (invocation.has("json")) {
-      const withShownPath = <Item extends { file: string }>(item: Item): Item => ({ ...item, file: shown(item.file) });
+      const withShownPath = <Item extends { file: string }>(item: Item): Item => ({
+        ...item,
+        file: shortPath(item.file),
+      });
       printJson({
         ...result,
         findings: result.findings.map(withShownPath),
         failures: result.failures.map(withShownPath),
       });
     } else if (invocation.has("sarif")) {
-      process.stdout.write(`${JSON.stringify(sarifOf(diskFiles, result, shown), null, 2)}\n`);
-    } else process.stdout.write(checkText(diskFiles, result, shown, invocation.has("hints")));
+      process.stdout.write(`${JSON.stringify(sarifOf(diskFiles, result, shortPath), null, 2)}\n`);
+    } else process.stdout.write(checkText(diskFiles, result, shortPath, invocation.has("hints")));
     if (result.failures.length > 0) return EXIT.badInput;
     return result.findings.some(({ severity }) => severity === "error" || severity === "warning")
       ? EXIT.problem

@@ -4,7 +4,7 @@ import { type Command, EXIT } from "./command";
 
 export const command: Command = {
   usage: "[--python EXE]",
-  options: { python: { value: "EXE", help: 'The interpreter for a launch configuration without "python"' } },
+  options: { python: { value: "EXE", help: 'the interpreter for a launch configuration without "python"' } },
   run(invocation) {
     const bridge = new Bridge(invocation.text("python") ?? (process.platform === "win32" ? "python" : "python3"));
     const stop = (): never => {

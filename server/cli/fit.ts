@@ -1,17 +1,18 @@
+import { join as joinWords } from "shlex";
 import { fit } from "../analysis/fit";
 import { InputError } from "../analysis/types";
 import { describeChange } from "../fixes/offers";
-import { snapshotOf } from "../fixes/write";
 import { formatBytes } from "../format";
 import type { Fit, Plan } from "../plan/types";
 import { loadParser } from "../syntax/parser";
-import { diskFiles } from "../workspace/files";
-import { deliver, DIFF_OPTION, shellWords, tell } from "./changes";
+import { diskFiles, snapshotOf } from "../workspace/files";
+import { deliver, DIFF_OPTION } from "./changes";
 import { type Command, EXIT, printJson } from "./command";
 import { JSON_OPTION, SCRIPT_OPTIONS, scriptFrom } from "./options";
+import { printable, tell } from "./terminal";
 
 function describePlan({ peakAllocatedBytes }: Fit, plan: Plan): string[] {
-  const costs = [...plan.costs, ...(plan.args ? [`Needs the arguments: ${shellWords(plan.args)}`] : [])];
+  const costs = [...plan.costs, ...(plan.args ? [`Needs the arguments: ${joinWords(plan.args)}`] : [])];
   return [
     `${plan.title}: ${describeChange(peakAllocatedBytes, plan.peakAllocatedBytes)}`,
     ...costs.map((cost) => `   ${cost}`),
@@ -68,7 +69,7 @@ export const command: Command = {
     if (invocation.has("json")) printJson(result);
     else if (wantsEdit)
       (plan ? describePlan(result, plan) : [...describe(result), "Nothing was changed."]).forEach(tell);
-    else process.stdout.write(`${describe(result).join("\n")}\n`);
+    else process.stdout.write(`${describe(result).map(printable).join("\n")}\n`);
     const isMended = plan !== undefined && plan.args === null && invocation.has("apply");
     return result.fits === false && !isMended && (settings.gpu !== undefined || invocation.has("apply"))
       ? EXIT.problem

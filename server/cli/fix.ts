@@ -1,12 +1,12 @@
 import { fix, type FixResult } from "../analysis/fix";
 import { InputError } from "../analysis/types";
 import { optimisationNamed, OPTIMISATIONS } from "../fixes/optimisations";
-import { snapshotOf } from "../fixes/write";
 import { loadParser } from "../syntax/parser";
-import { diskFiles } from "../workspace/files";
-import { deliver, DIFF_OPTION, tell } from "./changes";
+import { diskFiles, snapshotOf } from "../workspace/files";
+import { deliver, DIFF_OPTION } from "./changes";
 import { type Command, EXIT } from "./command";
 import { SCRIPT_OPTIONS, scriptFrom } from "./options";
+import { tell } from "./terminal";
 
 function report({ applied, unneeded }: FixResult): void {
   for (const { name, title, notes, peakBeforeBytes: before, peakAfterBytes: after } of applied) {

@@ -98,10 +98,10 @@ function exportSnapshot(run: Run, path: string): void {
 export const command: Command = {
   usage: "--output RUN.jsonl [OPTIONS] -- COMMAND...",
   options: {
-    output: { value: "FILE", help: "The recording to write" },
-    "track-lines": { help: "Record live bytes by allocating line; slows the run" },
-    snapshot: { value: "FILE", help: "Also write the allocator's last state for PyTorch's memory_viz" },
-    notebook: { help: "Run nothing, and print the line that records a notebook's kernel" },
+    output: { value: "FILE", help: "the recording to write" },
+    "track-lines": { help: "record live bytes by allocating line; slows the run" },
+    snapshot: { value: "FILE", help: "also write the allocator's last state for PyTorch's memory_viz" },
+    notebook: { help: "run nothing, and print the line that records a notebook's kernel" },
   },
   async run(invocation) {
     const [output, snapshot] = [invocation.text("output"), invocation.text("snapshot")];

@@ -8,6 +8,7 @@ import type { Place } from "../memory/log";
 import type { Files } from "../workspace/files";
 import { cellPlace } from "../workspace/notebook";
 import { readSource } from "../workspace/sources";
+import { printable } from "./terminal";
 
 const BAR_CELLS = 60;
 const MAX_LINES = 6;
@@ -25,9 +26,6 @@ const PART_STYLES = [
   { glyph: "▂", colour: 37 },
 ];
 const [BOLD, DIM, RED, GREEN] = [1, 2, 31, 32];
-
-/** Text from the user's files must not reach the terminal as control sequences. */
-const printable = (text: string): string => text.replace(/\p{Cc}/gu, " ");
 
 export class EstimateReport {
   constructor(

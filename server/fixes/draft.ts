@@ -6,7 +6,7 @@ import type { Finding } from "../rules/finding";
 import type { Call } from "../syntax/ast";
 import { type Files, withOverlay } from "../workspace/files";
 import { isNotebook, pythonTextOf, withPythonText } from "../workspace/notebook";
-import { isInstalled } from "./editing/patch";
+import { isInstalledPackageFile } from "../workspace/relevance";
 import { applyEdits, composeEdits } from "./edits";
 import type { Change, FileEdit } from "./types";
 
@@ -111,7 +111,9 @@ export class Draft {
     const flows: FileFlow[] = [];
     for (const path of paths) {
       const flow =
-        flows.length < MAX_SCRIPT_FILES && (path === this.subject.entry || !isInstalled(path)) && modules.flow(path);
+        flows.length < MAX_SCRIPT_FILES &&
+        (path === this.subject.entry || !isInstalledPackageFile(path)) &&
+        modules.flow(path);
       if (!flow) continue;
       flows.push(flow);
       for (const { module, level, member } of flow.imports) {

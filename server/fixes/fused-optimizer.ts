@@ -9,7 +9,7 @@ import { AlreadyApplied, Refusal } from "./editing/refusal";
 import { switchProposals } from "./knobs";
 import type { Optimisation, Proposal } from "./proposal";
 import { hasCallAt, isFreeToSet, TRAINING_ARGUMENTS } from "./trainers";
-import { isOptimizerStep } from "./training-step";
+import { mayStepOptimizer } from "./training-step";
 
 const FOREACH_OPTIMIZER = /^torch\.optim(\.\w+)?\.(AdamW?|SGD|RMSprop|Adagrad|Adadelta|Adamax|NAdam|RAdam|ASGD|Rprop)$/;
 const HAS_FUSED_KERNEL = /\.AdamW?$/;
@@ -83,7 +83,7 @@ export const fusedOptimizer: Optimisation = {
     file.framework === "torch" &&
     (hasCallAt(project, file, line, [FOREACH_OPTIMIZER, TRAINING_ARGUMENTS]) ||
       file.calls.some(
-        (call) => coversLine(call, line) && (isLookedUp(project, call) || isOptimizerStep(project, call)),
+        (call) => coversLine(call, line) && (isLookedUp(project, call) || mayStepOptimizer(project, call)),
       )),
   propose(draft) {
     const { project } = draft;

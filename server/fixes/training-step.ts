@@ -3,7 +3,7 @@ import type { Framework } from "../analysis/types";
 import type { FileFlow } from "../flow/file";
 import { STORES } from "../flow/operations";
 import type { Project } from "../flow/project";
-import { isOptimizerStep as isKnownOptimizerStep } from "../flow/training";
+import { isOptimizerStep } from "../flow/training";
 import { calledName, callsIn, parentOf, receiverOf, scopeOf, siblingsOf, textOf } from "../flow/tree";
 import type { Call, Expression, Node, Statement } from "../syntax/ast";
 import { dottedName } from "../syntax/walk";
@@ -63,9 +63,9 @@ export const clearsGradients = (call: Call): boolean =>
   /^(zero_grad|clear_grad|clear_gradients)$/.test(calledName(call) ?? "");
 
 /** Missing one would leave it outside the scaler, so a receiver named like an optimizer counts too. */
-export function isOptimizerStep(project: Project, call: Call): boolean {
+export function mayStepOptimizer(project: Project, call: Call): boolean {
   const receiver = calledName(call) === "step" ? textOf(receiverOf(call) ?? call) : "";
-  return isKnownOptimizerStep(project, call) || (/opt/i.test(receiver) && !/sched|lr/i.test(receiver));
+  return isOptimizerStep(project, call) || (/opt/i.test(receiver) && !/sched|lr/i.test(receiver));
 }
 
 function lossOf(call: Call): { loss: Expression; isManaged: boolean } | undefined {
@@ -99,7 +99,7 @@ function stepAt(project: Project, backward: Call, framework: Framework): Trainin
   const around = statementsAround(backward);
   const runsModel = (node: Node): boolean => findAll([node], "Call").some((call) => mayRunModel(project, call));
   const endsAnotherStep = (statement: Statement): boolean =>
-    callsIn(statement).some((call) => lossOf(call) || isOptimizerStep(project, call));
+    callsIn(statement).some((call) => lossOf(call) || mayStepOptimizer(project, call));
   const step = {
     ...found,
     framework,
@@ -159,7 +159,7 @@ export function stepGroupsOf(draft: Draft): TrainingStep[][] {
         lines.some(({ file, line }) => file === scope.file.path && coversLine(statement, line)),
     ),
   );
-  const updating = preferring(ran, ({ calls }) => calls.some((call) => isOptimizerStep(draft.project, call)));
+  const updating = preferring(ran, ({ calls }) => calls.some((call) => mayStepOptimizer(draft.project, call)));
   const own = preferring(updating, ({ file }) => file.path === draft.subject.entry);
   return own.map((scope) => steps.filter(({ backward }) => scopeOf(backward) === scope));
 }

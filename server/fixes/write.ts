@@ -20,7 +20,7 @@ import { applyEdits } from "./edits";
 import type { FileEdit } from "./types";
 
 /** A file that cannot be replaced without harm. Nothing has been written. */
-export class UnwritableFile extends UnreadableFile {}
+class UnwritableFile extends UnreadableFile {}
 
 /** The file's own text after the edits; for a notebook, its JSON. */
 export function editedText(text: string, { file, edits }: FileEdit): string {
@@ -113,19 +113,4 @@ export function writeEdits(analysed: Files, edits: readonly FileEdit[]): void {
   } finally {
     for (const temporary of staged) rmSync(temporary, { force: true });
   }
-}
-
-/** `base`, giving each file's text as it was when first read, so that one analysis sees one state of the disk. */
-export function snapshotOf(base: Files): Files {
-  const texts = new Map<string, string>();
-  const versions = new Map<string, string | undefined>();
-  const remembered = <Value>(known: Map<string, Value>, path: string, read: () => Value): Value => {
-    if (!known.has(path)) known.set(path, read());
-    return known.get(path) as Value;
-  };
-  return {
-    ...base,
-    readText: (path) => remembered(texts, path, () => base.readText(path)),
-    version: (path) => remembered(versions, path, () => base.version(path)),
-  };
 }

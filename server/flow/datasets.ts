@@ -4,8 +4,8 @@ import { modelCalledBy } from "./models";
 import type { Project } from "./project";
 import { primarySourcesOf } from "./slice";
 import { outputOf } from "./tensors";
-import { activityOf, isOptimizerStep, isBatchLoop, iterableOf, iteratesLoader } from "./training";
-import { callsIn, encloses, type Loop, loopsOf, scopeOf } from "./tree";
+import { activityOf, isBatchLoop, isOptimizerStep, iteratesLoader } from "./training";
+import { callsIn, encloses, iterableOf, type Loop, loopsOf, scopeOf } from "./tree";
 
 const isFedBy = (project: Project, value: Expression, loop: Node): boolean =>
   primarySourcesOf(project, value).some((source) => "site" in source && source.site === loop);

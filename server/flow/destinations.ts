@@ -41,10 +41,13 @@ class Tracer implements Destinations {
 
   constructor(private readonly project: Project) {}
 
-  run(start: Expression[]): this {
-    for (const node of start) this.add(node);
+  run(start: Expression): this {
+    this.add(start);
     for (const [visits, { node, frame, slot }] of this.queue.entries()) {
-      if ((this.escapes ||= visits > MAX_VISITS) && visits > MAX_VISITS) break;
+      if (visits > MAX_VISITS) {
+        this.escapes = true;
+        break;
+      }
       this.step(node, frame, slot);
     }
     return this;
@@ -221,7 +224,7 @@ class Tracer implements Destinations {
   }
 }
 
-const trace = (project: Project, node: Expression): Destinations => new Tracer(project).run([node]);
+const trace = (project: Project, node: Expression): Destinations => new Tracer(project).run(node);
 
 export function destinationsOf(project: Project, node: Expression): Destinations {
   return project.cached(trace, node, { backwards: new Set(), escapes: true, isHandedOver: true });

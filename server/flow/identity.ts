@@ -66,7 +66,7 @@ function collect(project: Project, node: Expression, into: Identity, depth: numb
 }
 
 /** What lands at one position when `value` is unpacked. Accelerate and Fabric hand back what they are given. */
-export function partsAt(project: Project, value: Expression, index: number): Expression[] {
+function partsAt(project: Project, value: Expression, index: number): Expression[] {
   if (value.kind === "Tuple" || value.kind === "List") return value.items.slice(index, index + 1);
   if (value.kind !== "Call") return [];
   const callees = project.calleesOf(value);

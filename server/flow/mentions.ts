@@ -1,6 +1,6 @@
 // The workspace index: which Python files mention a word. It lasts across checks, and holds no syntax trees.
-import type { Files } from "../workspace/files";
-import { listFiles, textOrNothing } from "./listing";
+import { type Files, readIfText } from "../workspace/files";
+import { listFiles } from "../workspace/listing";
 
 /** Files beyond these bounds are still checked, but are not searched for callers. */
 const MAX_INDEXED_ENTRIES = 100_000;
@@ -77,7 +77,7 @@ export class MentionIndex {
     let characters = 0;
     for (const path of this.paths) {
       const [known, version] = [previous.get(path), files.version(path)];
-      const entry = known && known.version === version ? known : { version, text: textOrNothing(files, path) ?? "" };
+      const entry = known && known.version === version ? known : { version, text: readIfText(files, path) };
       if ((characters += entry.text.length) > MAX_INDEXED_CHARACTERS) break;
       this.entries.set(path, entry);
       if (entry !== known) this.answers.clear();

@@ -2,11 +2,10 @@
 import type { Call, Expression } from "../syntax/ast";
 import type { Binding } from "./bindings";
 import type { FileFlow, Scope } from "./file";
-import { identityOf, maybeSame, methodCallsOn } from "./identity";
+import { methodCallsOn } from "./identity";
 import { deviceMovedTo } from "./operations";
 import type { Project } from "./project";
-import { usesOf } from "./reaching";
-import { argumentOf, calledName, fileOf, loopsOf, parentOf, receiverOf, scopeOf, textOf } from "./tree";
+import { argumentOf, calledName, fileOf, loopsOf, receiverOf, scopeOf, textOf } from "./tree";
 
 const MODULE_BASE =
   /^((torch|paddle)\.nn\.[\w.]+|paddle\.fluid\.dygraph\.[\w.]+|[\w.]*LightningModule|(transformers|paddlenlp|diffusers)\.[\w.]*(Model(Mixin)?|For[A-Z]\w+))$/;
@@ -43,7 +42,7 @@ export const isModuleClass = (project: Project, cls: Scope): boolean =>
 export const isLightningClass = (project: Project, cls: Scope): boolean =>
   project.lineage(cls).some((base) => typeof base === "string" && /^(lightning|pytorch_lightning)\./.test(base));
 
-const methodsOf = (project: Project, cls: Scope): Scope[] =>
+export const methodsOf = (project: Project, cls: Scope): Scope[] =>
   project.lineage(cls).flatMap((it) => (typeof it === "string" ? [] : it.children));
 
 /** A loss or a transform may be a module too, but builds no layers. */
@@ -210,59 +209,6 @@ function findIsInsideForward(project: Project, scope: Scope): boolean {
   return scope.file
     .methodCalls(scope.name)
     .some((it) => scopeOf(it).owner === owner && isInsideForward(project, scopeOf(it)));
-}
-
-/** The models some of whose weights the scope stops from requiring gradients. */
-function findFreezes(project: Project, scope: Scope): Expression[] {
-  const weights: Expression[] = [];
-  for (const [name, definitions] of scope.definitions) {
-    const flag = /\.(requires_grad|trainable|stop_gradient)$/.exec(name)?.[1];
-    for (const definition of flag ? definitions : []) {
-      if (definition.kind !== "value" || definition.site.kind !== "Assign") continue;
-      const [target] = definition.site.targets;
-      const keepsGradient = project.constantOf(definition.value) === (flag !== "stop_gradient");
-      if (target.kind === "Attribute" && !keepsGradient) weights.push(target.value);
-    }
-  }
-  for (const call of scope.calls) {
-    const name = calledName(call);
-    const flag = argumentOf(call, "requires_grad", 0);
-    const freezes =
-      name === "requires_grad_" ? flag && project.constantOf(flag) !== true : name === "freeze" || name === "detach_";
-    const receiver = freezes && receiverOf(call);
-    if (receiver) weights.push(receiver);
-  }
-  return weights.flatMap((weight) => [
-    weight,
-    ...loopsOf(weight).flatMap((loop) => {
-      const iterable =
-        loop.kind === "For" ? loop.iterable : loop.kind === "Comprehension" ? loop.clauses[0].iterable : undefined;
-      const listed = iterable?.kind === "Call" ? receiverOf(iterable) : iterable;
-      return listed ?? [];
-    }),
-  ]);
-}
-
-export const freezesIn = (project: Project, scope: Scope): Expression[] => project.cached(findFreezes, scope, []);
-
-/** Something may have switched off its weights' gradients, in which case its forward pass records nothing. */
-export function mayBeFrozen(project: Project, model: Expression): boolean {
-  const { files, definitions } = identityOf(project, model);
-  const isWhole = (frozen: Expression) =>
-    maybeSame(project, model, frozen) || (model.kind === "Attribute" && maybeSame(project, model.value, frozen));
-  if ([...files].some((file) => file.scopes.some((scope) => freezesIn(project, scope).some(isWhole)))) return true;
-  const freezesItself = (method: Scope) =>
-    freezesIn(project, method).some((it) => textOf(it).startsWith(`${method.selfName}`));
-  const classes = project.originsOf(model).flatMap((it) => (it.kind === "instance" ? it.scope : []));
-  if (classes.some((cls) => methodsOf(project, cls).some((it) => it.name === "__init__" && freezesItself(it))))
-    return true;
-  return [...definitions].flatMap(usesOf).some((use) => {
-    const call = parentOf(use);
-    if (call?.kind !== "Call" || call.func === use) return false;
-    return project
-      .calleesOf(call)
-      .some(({ scope }) => scope.file !== fileOf(call) && freezesIn(project, scope).length > 0);
-  });
 }
 
 /** Calls that put the model in training mode (`isTraining`) or in evaluation mode. A computed flag may do either. */

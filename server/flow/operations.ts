@@ -1,5 +1,5 @@
 // What tensor operations do to autograd history, device and size, by the name that torch and Paddle share for them.
-import type { Call } from "../syntax/ast";
+import type { Call, Expression } from "../syntax/ast";
 import type { Project } from "./project";
 import { argumentOf, calledName } from "./tree";
 
@@ -19,7 +19,7 @@ export const DROPS_HISTORY =
   count_nonzero logical_and logical_or logical_not zeros_like ones_like empty_like full_like rand_like randn_like new_zeros
   new_ones new_full new_empty new_tensor tensor to_tensor Tensor FloatTensor LongTensor accuracy sample one_hot`);
 /** The result has a figure or a few per sample, at most. */
-export const SHRINKS = words(
+const SHRINKS = words(
   "argmax argmin argsort max min amax amin topk norm any all eq ne multinomial accuracy sum logsumexp",
 );
 const SHRINKS_WITHOUT_AXIS = words("mean std var median");
@@ -54,7 +54,7 @@ export function deviceMovedTo(project: Project, call: Call): "gpu" | "cpu" | und
 }
 
 /** "gpu" if the expression may name a GPU, "cpu" if it can only name the CPU. */
-export function deviceNamedBy(project: Project, node: Call["func"], depth = 0): "gpu" | "cpu" | undefined {
+export function deviceNamedBy(project: Project, node: Expression, depth = 0): "gpu" | "cpu" | undefined {
   const devices = project.originsOf(node).map((origin) => {
     if (origin.kind === "external") {
       const inner = origin.name === "torch.device()" && depth < 2 ? origin.call?.args[0]?.value : undefined;
@@ -75,7 +75,7 @@ export function deviceNamedBy(project: Project, node: Call["func"], depth = 0): 
 }
 
 /** The literal start of a string, however it is formatted. */
-function leadingText(node: Call["func"]): string {
+function leadingText(node: Expression): string {
   if (node.kind === "Str") return node.value;
   if (node.kind === "FString") return typeof node.parts[0] === "string" ? node.parts[0] : "";
   if (node.kind === "BinOp") return leadingText(node.left);

@@ -90,6 +90,6 @@ export function primarySourcesOf(project: Project, start: Expression): (Definiti
   return sources;
 }
 
-export function itemAt(value: Expression, step: number | undefined): Expression {
+function itemAt(value: Expression, step: number | undefined): Expression {
   return (step !== undefined && value.kind === "Tuple" && value.items[step]) || value;
 }

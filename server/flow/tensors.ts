@@ -2,8 +2,9 @@
 import type { Call, Expression } from "../syntax/ast";
 import { dottedName } from "../syntax/walk";
 import type { Definition, Scope, Step, Variable } from "./file";
+import { mayBeFrozen } from "./frozen";
 import { gradModeAt, localGradMode } from "./grad-mode";
-import { isModuleClass, mayBeFrozen, modelCalledBy } from "./models";
+import { isModuleClass, modelCalledBy } from "./models";
 import { DESCRIPTORS, deviceMovedTo, DROPS_HISTORY, LEAVES_TENSORS, PASSING_BUILTINS, shrinks } from "./operations";
 import type { Project } from "./project";
 import { definitionsOf, usesOf } from "./reaching";

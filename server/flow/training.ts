@@ -4,7 +4,7 @@ import type { Scope } from "./file";
 import { methodCallsOn } from "./identity";
 import { isInsideForward, isModel, modelCalledBy } from "./models";
 import type { Project } from "./project";
-import { calledName, callsIn, encloses, type Loop, loopsOf, parentOf, receiverOf, scopeOf } from "./tree";
+import { calledName, callsIn, encloses, iterableOf, type Loop, loopsOf, parentOf, receiverOf, scopeOf } from "./tree";
 
 const GRADIENT_FUNCTION =
   /^(torch\.autograd\.(backward|grad)|paddle\.(grad|autograd\.(backward|grad|jacobian|hessian)))$/;
@@ -39,7 +39,7 @@ export function isOptimizerStep(project: Project, call: Call): boolean {
 }
 
 /** `Trainer.train()` and its kin, which hold a whole training loop. */
-export const isLibraryTraining = (project: Project, call: Call): boolean =>
+const isLibraryTraining = (project: Project, call: Call): boolean =>
   project.isCallTo(call, /(Trainer\(\)\.(fit|train)|^paddle\.Model\(\)\.fit)$/);
 
 export type Work = "forward" | "backward" | "step" | "build";
@@ -86,10 +86,6 @@ export const activityOfScope = (project: Project, scope: Scope): Activity =>
   project.cached(summariseScope, scope, IDLE);
 export const activityOf = (project: Project, node: Node): Activity => project.cached(summariseNode, node, IDLE);
 export const does = ({ once, looped }: Activity, work: Work): boolean => once.has(work) || looped.has(work);
-
-export function iterableOf(loop: Loop): Expression | undefined {
-  return loop.kind === "For" ? loop.iterable : loop.kind === "Comprehension" ? loop.clauses[0]?.iterable : undefined;
-}
 
 /** How many of `enumerate`, `zip` and the like may stand between a loop and its loader. */
 const MAX_ADAPTERS = 3;
@@ -168,7 +164,7 @@ export function batchDriverOf(
 }
 
 /** A web framework calls the function for each request. */
-export function isRequestHandler(project: Project, scope: Scope): boolean {
+function isRequestHandler(project: Project, scope: Scope): boolean {
   const isWeb = (name: string) =>
     /^(flask\w*|fastapi|sanic|bottle|django|starlette|gradio|celery|tornado|aiohttp|litserve|bentoml|ray\.serve)\./.test(
       name,

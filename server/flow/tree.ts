@@ -1,4 +1,5 @@
 // Moving up and across a syntax tree that `flowOf` has indexed.
+import { basename } from "node:path";
 import type { Call, Comprehension, Expression, For, Node, Span, Statement, While } from "../syntax/ast";
 import { walk } from "../syntax/walk";
 import type { FileFlow, Scope } from "./file";
@@ -84,6 +85,10 @@ export function loopsOf(node: Node): Loop[] {
   });
 }
 
+export function iterableOf(loop: Loop): Expression | undefined {
+  return loop.kind === "For" ? loop.iterable : loop.kind === "Comprehension" ? loop.clauses[0]?.iterable : undefined;
+}
+
 /** The calls under `node` that run in its scope, in order of evaluation. */
 export function callsIn(node: Node): Call[] {
   return scopeOf(node).calls.filter((call) => contains(node, call));
@@ -144,4 +149,9 @@ export function areExclusive(first: Node, second: Node): boolean {
 
 export function isInHandler(node: Node): boolean {
   return ancestorsOf(node).some((above) => above.kind === "Try" && above.handlers.some((it) => contains(it, node)));
+}
+
+/** "line 12", or "model.py:12" for a node that is not in `file`. */
+export function placeSeenFrom(file: FileFlow, node: Node): string {
+  return fileOf(node) === file ? `line ${lineOf(node)}` : `${basename(fileOf(node).path)}:${lineOf(node)}`;
 }

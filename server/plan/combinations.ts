@@ -5,7 +5,7 @@ import { amp } from "../fixes/amp";
 import { mendAll } from "../fixes/apply";
 import { checkpoint } from "../fixes/checkpoint";
 import type { Draft } from "../fixes/draft";
-import { Refusal } from "../fixes/editing/refusal";
+import { unlessRefused } from "../fixes/editing/refusal";
 import { fusedOptimizer } from "../fixes/fused-optimizer";
 import { choose, lowersPeak, type Optimisation, type Outcome } from "../fixes/proposal";
 import { fitsComfortably, fitsWithHeadroom } from "./largest-batch";
@@ -41,15 +41,6 @@ export interface Combination {
   applied: Applied[];
 }
 
-function attempt<Result>(action: () => Result): Result | undefined {
-  try {
-    return action();
-  } catch (error) {
-    if (error instanceof Refusal) return undefined;
-    throw error;
-  }
-}
-
 function extend({ applied }: Combination, name: string, cost: string | undefined, outcomes: Outcome[]): Combination {
   return { draft: outcomes[outcomes.length - 1].draft, applied: [...applied, { name, cost, outcomes }] };
 }
@@ -61,7 +52,7 @@ export function withoutWaste(draft: Draft): Combination {
   return WASTEFUL_RULES.reduce<Combination>(
     (combination, rule) => {
       const files = [...new Set(findings.filter((finding) => finding.rule === rule).map(({ file }) => file))];
-      const outcomes = attempt(() => mendAll(combination.draft, rule, files));
+      const outcomes = unlessRefused(() => mendAll(combination.draft, rule, files));
       const last = outcomes?.at(-1);
       const helps =
         last &&
@@ -80,7 +71,7 @@ export function withoutWaste(draft: Draft): Combination {
 function fewestMicroBatches(draft: Draft): Outcome | undefined {
   let best: Outcome | undefined;
   for (let parts = 2; parts <= MAX_MICRO_BATCHES; parts *= 2) {
-    const outcome = attempt(() => choose(draft, accumulate, accumulationProposals(draft, parts, true)));
+    const outcome = unlessRefused(() => choose(draft, accumulate, accumulationProposals(draft, parts, true)));
     if (!outcome?.after || (best && !lowersPeak({ ...outcome, before: best.after }))) break;
     best = outcome;
     if (fitsComfortably(outcome.after)) break;
@@ -134,7 +125,7 @@ export class CombinationSearch {
       const earlier = this.build(optimisations.slice(0, -1));
       const outcome =
         earlier &&
-        (last === accumulate ? fewestMicroBatches(earlier.draft) : attempt(() => choose(earlier.draft, last)));
+        (last === accumulate ? fewestMicroBatches(earlier.draft) : unlessRefused(() => choose(earlier.draft, last)));
       this.built.set(key, earlier && outcome?.after ? extend(earlier, last.name, last.cost, [outcome]) : undefined);
     }
     return this.built.get(key);

@@ -1,15 +1,10 @@
 import type { FileFlow } from "../flow/file";
 import type { Project } from "../flow/project";
-import { argumentOf, fileOf, lineOf, scopeOf, spanOf, statementOf, textOf } from "../flow/tree";
+import { argumentOf, fileOf, placeSeenFrom, scopeOf, spanOf, statementOf, textOf } from "../flow/tree";
 import { CONFIG_VARIABLES } from "../memory/caching-config";
 import type { Expression, Node } from "../syntax/ast";
-import {
-  type Assignment,
-  frameworkOfVariable,
-  type Located,
-  mentionsAllocator,
-  reportAssignment,
-} from "./allocator/assignment";
+import { mentionsAllocatorSetting } from "../workspace/relevance";
+import { type Assignment, frameworkOfVariable, type Located, reportAssignment } from "./allocator/assignment";
 import { PADDLE_FLAGS } from "./allocator/catalog";
 import { cudaUseBefore, importBefore } from "./allocator/timing";
 import { UNKNOWN_PART } from "./allocator/validate";
@@ -83,59 +78,54 @@ function assignmentsIn(project: Project, file: FileFlow): PythonAssignment[] {
   ];
 }
 
-function reportLateness(project: Project, file: FileFlow, { name, value, site }: PythonAssignment): Report[] {
-  const framework = frameworkOfVariable(name.text);
-  const report = (severity: Report["severity"], cause: Node, message: (where: string) => string): Report[] => {
-    const isHere = fileOf(cause) === file;
-    const first = importBefore(project, site, framework);
-    const before = first && scopeOf(first) === file.module ? spanOf(first) : undefined;
-    const where = isHere ? `line ${lineOf(cause)}` : `${fileOf(cause).path.split(/[\\/]/).pop()}:${lineOf(cause)}`;
-    return [
-      {
-        at: site,
-        severity,
-        framework,
-        message: message(where),
-        detail: { variant: "allocator-late", statement: spanOf(statementOf(site)), before },
-      },
-    ];
+interface Lateness {
+  severity: Report["severity"];
+  message: string;
+}
+
+function paddleLateness(project: Project, { name, value, site }: PythonAssignment): Lateness | undefined {
+  const loaded = PADDLE_FLAGS.has(name.text) && importBefore(project, site, "paddle");
+  if (!loaded) return undefined;
+  const isDefault =
+    value.text === "auto_growth" || (name.text === "FLAGS_eager_delete_tensor_gb" && Number(value.text) === 0);
+  return {
+    severity: isDefault ? "hint" : "warning",
+    message: `Paddle reads its flags from the environment when it is imported (${placeSeenFrom(fileOf(site), loaded)}), so this has no effect. Set it before the import.`,
   };
-  if (framework === "paddle") {
-    const loaded = PADDLE_FLAGS.has(name.text) && importBefore(project, site, framework);
-    const isDefault =
-      value.text === "auto_growth" || (name.text === "FLAGS_eager_delete_tensor_gb" && Number(value.text) === 0);
-    if (!loaded) return [];
-    return report(
-      isDefault ? "hint" : "warning",
-      loaded,
-      (where) =>
-        `Paddle reads its flags from the environment when it is imported (${where}), so this has no effect. Set it before the import.`,
-    );
-  }
-  if (!CONFIG_VARIABLES.includes(name.text)) return [];
+}
+
+function torchLateness(project: Project, { name, value, site }: PythonAssignment): Lateness | undefined {
+  if (!CONFIG_VARIABLES.includes(name.text)) return undefined;
   const started = cudaUseBefore(project, site);
-  if (started)
-    return report(
-      "warning",
-      started,
-      (where) =>
-        `The allocator read its settings at the first use of CUDA (${where}), so this has no effect. Set it before that.`,
-    );
-  const loaded = /backend\s*:\s*\w+MallocAsync/.test(value.text) && importBefore(project, site, framework);
-  return loaded
-    ? report(
-        "error",
-        loaded,
-        (where) =>
-          `The backend is chosen when torch is imported (${where}). Changing it later raises a RuntimeError at the first use of CUDA.`,
-      )
-    : [];
+  if (started) {
+    return {
+      severity: "warning",
+      message: `The allocator read its settings at the first use of CUDA (${placeSeenFrom(fileOf(site), started)}), so this has no effect. Set it before that.`,
+    };
+  }
+  const loaded = /backend\s*:\s*\w+MallocAsync/.test(value.text) && importBefore(project, site, "torch");
+  if (!loaded) return undefined;
+  return {
+    severity: "error",
+    message: `The backend is chosen when torch is imported (${placeSeenFrom(fileOf(site), loaded)}). Changing it later raises a RuntimeError at the first use of CUDA.`,
+  };
+}
+
+function reportLateness(project: Project, file: FileFlow, assignment: PythonAssignment): Report[] {
+  const { name, site } = assignment;
+  const framework = frameworkOfVariable(name.text);
+  const lateness = (framework === "paddle" ? paddleLateness : torchLateness)(project, assignment);
+  if (!lateness) return [];
+  const first = importBefore(project, site, framework);
+  const before = first && scopeOf(first) === file.module ? spanOf(first) : undefined;
+  const statement = spanOf(statementOf(site));
+  return [{ ...lateness, at: site, framework, detail: { variant: "allocator-late", statement, before } }];
 }
 
 export const allocatorConfig: Rule = {
   name: "allocator-config",
   check(file, { project }) {
-    if (!mentionsAllocator(file.source.text)) return [];
+    if (!mentionsAllocatorSetting(file.source.text)) return [];
     const assignments = assignmentsIn(project, file);
     // A child process reads the environment afresh.
     const isForChild = ({ site }: PythonAssignment) =>

@@ -1,10 +1,11 @@
 import { type CheckpointCall, checkpointsIn } from "../flow/checkpoints";
 import { destinationsOf } from "../flow/destinations";
 import type { FileFlow, Scope } from "../flow/file";
+import { mayBeFrozen } from "../flow/frozen";
 import { gradModeAt } from "../flow/grad-mode";
 import { maybeSame } from "../flow/identity";
 import { needsNoGradient } from "../flow/inputs";
-import { isModel, mayBeFrozen, modelCalledBy, modeSwitchesOf } from "../flow/models";
+import { isModel, modelCalledBy, modeSwitchesOf } from "../flow/models";
 import type { Project } from "../flow/project";
 import { homeOf } from "../flow/reaching";
 import { activityOf } from "../flow/training";
@@ -175,7 +176,6 @@ function leftInEval(project: Project, file: FileFlow, enable: Call): Report[] {
           variant: "eval-mode",
           model: textOf(forward.func),
           loop: spanOf(loopsOf(forward)[0]),
-          evalCall: cause !== "loaded" && fileOf(cause) === file ? spanOf(cause) : undefined,
         },
       },
     ];

@@ -1,4 +1,4 @@
-import type { FileFlow, Scope } from "../flow/file";
+import type { Scope } from "../flow/file";
 import type { Project } from "../flow/project";
 import { activityOfScope, batchDriverOf, does } from "../flow/training";
 import {
@@ -7,10 +7,10 @@ import {
   fileOf,
   guardsOf,
   isInHandler,
-  lineOf,
   type Loop,
   loopsOf,
   parentOf,
+  placeSeenFrom,
   scopeOf,
   siblingsOf,
   someNode,
@@ -66,7 +66,7 @@ function flushes(project: Project, call: Call): boolean {
 
 function report(call: Call, driver: Loop | Scope, how: string): Report {
   const loop = "file" in driver || scopeOf(driver) !== scopeOf(call) ? undefined : driver;
-  const elsewhere = "file" in driver || loop ? "" : ` of the loop at ${placeOf(driver, fileOf(call))}`;
+  const elsewhere = "file" in driver || loop ? "" : ` of the loop at ${placeSeenFrom(fileOf(call), driver)}`;
   return {
     at: call,
     severity: "warning",
@@ -75,10 +75,6 @@ function report(call: Call, driver: Loop | Scope, how: string): Report {
       "from the driver again, which is slow. The allocator does the same by itself before it runs out.",
     detail: { variant: "empty-cache", statement: spanOf(statementOf(call)), loop: loop && spanOf(loop) },
   };
-}
-
-function placeOf(node: Node, from: FileFlow): string {
-  return fileOf(node) === from ? `line ${lineOf(node)}` : `${fileOf(node).path.split(/[\\/]/).pop()}:${lineOf(node)}`;
 }
 
 export const emptyCacheInLoop: Rule = {

@@ -45,7 +45,7 @@ export type Detail =
   /** `closure` is a lambda or a nested function that reads `names` after the loop has rebound them. */
   | { variant: "late-binding"; closure: Span; names: string[] }
   /** `model` is an expression's text; `loop` is the training loop, before which `train()` is missing. */
-  | { variant: "eval-mode"; model: string; loop: Span; evalCall?: Span }
+  | { variant: "eval-mode"; model: string; loop: Span }
   | { variant: "float16-without-scaler"; autocast: Span; backward: Span }
   | { variant: "backward-in-autocast"; with: Span; statement: Span }
   /** `statement` is the last `step()` of the scaler whose text is `scaler`. */

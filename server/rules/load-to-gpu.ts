@@ -14,6 +14,7 @@ import {
   siblingsOf,
   spanOf,
   statementOf,
+  textOf,
 } from "../flow/tree";
 import type { Call, Node } from "../syntax/ast";
 import { bytesOn, costOf } from "./costs";
@@ -42,12 +43,9 @@ function placement(project: Project, file: FileFlow, call: Call, name: string): 
   const placesModel =
     device === undefined &&
     location.kind !== "Lambda" &&
-    file.methodCalls("to").some(({ args }) => args.length > 0 && sameText(file, args[0].value, location));
+    file.methodCalls("to").some(({ args }) => args.length > 0 && textOf(args[0].value) === textOf(location));
   return device === "gpu" || placesModel ? "The checkpoint is loaded onto the GPU" : undefined;
 }
-
-const sameText = ({ source }: FileFlow, a: Node, b: Node): boolean =>
-  source.text.slice(a.start, a.end) === source.text.slice(b.start, b.end);
 
 /** It is copied into a model, and so is a checkpoint rather than data. With `assign=True` there is no copy. */
 function isRestored(project: Project, file: FileFlow, definition: Definition): boolean {

@@ -1,14 +1,8 @@
 import { destinationsOf } from "../flow/destinations";
 import type { Scope } from "../flow/file";
+import { mayBeFrozen } from "../flow/frozen";
 import { gradModeAt, localGradMode } from "../flow/grad-mode";
-import {
-  isInsideForward,
-  isModuleClass,
-  isSmallModel,
-  mayBeFrozen,
-  modelCalledBy,
-  modeSwitchesOf,
-} from "../flow/models";
+import { isInsideForward, isModuleClass, isSmallModel, modelCalledBy, modeSwitchesOf } from "../flow/models";
 import { isSyntheticInput } from "../flow/operations";
 import type { Caller, Project } from "../flow/project";
 import { primarySourcesOf } from "../flow/slice";

@@ -1,7 +1,7 @@
 // Tries a whole-script fix on behalf of a rule, to learn what it would save.
 import type { Estimate } from "../analysis/types";
 import { Draft } from "../fixes/draft";
-import { Refusal } from "../fixes/editing/refusal";
+import { unlessRefused } from "../fixes/editing/refusal";
 import { choose, type Optimisation, type Outcome } from "../fixes/proposal";
 import type { FileFlow } from "../flow/file";
 import { fileOf } from "../flow/tree";
@@ -12,12 +12,11 @@ import { formatBytes } from "../format";
 import type { Cost, RuleContext } from "./rule";
 
 /** A smaller saving is not worth an edit that costs speed or precision. */
-export const WORTHWHILE_SHARE = 0.1;
+const WORTHWHILE_SHARE = 0.1;
 
 export interface Opportunity {
   outcome: Outcome;
   cost: Cost;
-  makesItFit: boolean;
 }
 
 /** Every file of a script is checked against the same estimate, and the trial is the same for all. */
@@ -39,19 +38,15 @@ function attempt(
     estimate: (texts) => (texts.size === 0 ? estimate : estimateEdited?.(texts)),
     versionOf: () => undefined,
   });
-  try {
-    const outcome = choose(draft, optimisation);
-    const { after } = outcome;
-    const bytes = estimate.peakAllocatedBytes - (after?.peakAllocatedBytes ?? Infinity);
-    const makesItFit = estimate.fits === false && after?.fits === true;
-    if (!after || (bytes < estimate.peakAllocatedBytes * WORTHWHILE_SHARE && !makesItFit)) return undefined;
-    const figures = `from ${formatBytes(estimate.peakAllocatedBytes)} to ${formatBytes(after.peakAllocatedBytes)}`;
-    const sentence = `The peak would fall ${figures}${makesItFit ? `, which fits the ${estimate.gpu.name}` : ""}.`;
-    return { outcome, cost: { bytes, sentence }, makesItFit };
-  } catch (error) {
-    if (error instanceof Refusal) return undefined;
-    throw error;
-  }
+  const outcome = unlessRefused(() => choose(draft, optimisation));
+  const after = outcome?.after;
+  if (!outcome || !after) return undefined;
+  const bytes = estimate.peakAllocatedBytes - after.peakAllocatedBytes;
+  const makesItFit = estimate.fits === false && after.fits === true;
+  if (bytes < estimate.peakAllocatedBytes * WORTHWHILE_SHARE && !makesItFit) return undefined;
+  const figures = `from ${formatBytes(estimate.peakAllocatedBytes)} to ${formatBytes(after.peakAllocatedBytes)}`;
+  const sentence = `The peak would fall ${figures}${makesItFit ? `, which fits the ${estimate.gpu.name}` : ""}.`;
+  return { outcome, cost: { bytes, sentence } };
 }
 
 /** Undefined when the fix cannot be made, is in place, or saves too little. */

@@ -2,7 +2,7 @@
 import { realpathSync } from "node:fs";
 import { homedir } from "node:os";
 import { delimiter, dirname, isAbsolute, join, resolve } from "node:path";
-import type { Files } from "./files";
+import { type Files, readIfText } from "./files";
 
 const WORKSPACE_ENVIRONMENTS = [".venv", "venv", "env", ".env", ".conda"];
 
@@ -80,12 +80,4 @@ function pathFileEntries(files: Files, site: string): string[] {
     .filter((line) => line !== "" && !/^(#|import\s)/.test(line))
     .map((line) => (isAbsolute(line) ? line : join(site, line)))
     .filter((path) => files.kind(path) === "folder");
-}
-
-function readIfText(files: Files, path: string): string {
-  try {
-    return files.readText(path);
-  } catch {
-    return "";
-  }
 }

@@ -116,6 +116,16 @@ export const diskFiles: Files = {
   },
 };
 
+/** Empty for a file that is missing or cannot be used as text. */
+export function readIfText(files: Files, path: string): string {
+  try {
+    return files.readText(path);
+  } catch (error) {
+    if (error instanceof UnreadableFile) return "";
+    throw error;
+  }
+}
+
 /** `base` with some files' text replaced: an editor's unsaved documents, or a fix being tried. */
 export function withOverlay(base: Files, texts: ReadonlyMap<string, string>): Files {
   const entriesIn = (folder: string): string[] => {
@@ -133,5 +143,20 @@ export function withOverlay(base: Files, texts: ReadonlyMap<string, string>): Fi
     readHead: (path, length) => base.readHead(path, length),
     size: (path) => base.size(path),
     version: (path) => texts.get(path) ?? base.version(path),
+  };
+}
+
+/** `base`, giving each file's text as it was when first read, so that one analysis sees one state of the disk. */
+export function snapshotOf(base: Files): Files {
+  const texts = new Map<string, string>();
+  const versions = new Map<string, string | undefined>();
+  const remembered = <Value>(known: Map<string, Value>, path: string, read: () => Value): Value => {
+    if (!known.has(path)) known.set(path, read());
+    return known.get(path) as Value;
+  };
+  return {
+    ...base,
+    readText: (path) => remembered(texts, path, () => base.readText(path)),
+    version: (path) => remembered(versions, path, () => base.version(path)),
   };
 }

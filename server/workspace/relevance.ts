@@ -1,6 +1,6 @@
 // Tells from a text scan, without parsing, whether a file is worth analysing.
 import { dirname, join } from "node:path";
-import { type Files, UnreadableFile } from "./files";
+import { type Files, readIfText } from "./files";
 import { locateModule } from "./imports";
 
 /** A script reaches its framework within a few imports, so a larger search only costs projects that have none. */
@@ -8,15 +8,17 @@ const MAX_SCANNED_FILES = 200;
 
 const FRAMEWORK_IMPORT =
   /(?:^|[;:])[ \t]*(?:from[ \t]+|import[ \t]+(?:[\w. \t]+,[ \t]*)*)(?:torch|paddle|ppdet\b|pytorch_|lightning\b|(?:transformers|timm|diffusers|peft|trl|accelerate|deepspeed|sentence_transformers|fastai|ultralytics)\b)/m;
-const ALLOCATOR_SETTING = /PYTORCH_\w*ALLOC_CONF|\bFLAGS_[a-z]/;
+/** Loose enough for misspelled names, which are findings too. */
+const ALLOCATOR_SETTING = /PYTORCH_\w*ALLOC|\bFLAGS_[A-Za-z]/;
 const IMPORT = /^[ \t]*(?:from[ \t]+(\.*)([\w.]*)[ \t]+import[ \t]+(\([^)]*|.*)|import[ \t]+(.*))/gm;
 
 export function mentionsAllocatorSetting(text: string): boolean {
   return ALLOCATOR_SETTING.test(text);
 }
 
+/** Code that the Hugging Face hub has downloaded counts too. */
 export function isInstalledPackageFile(path: string): boolean {
-  return /[\\/](?:site|dist)-packages[\\/]/.test(path);
+  return /[\\/](?:(?:site|dist)-packages|\.cache[\\/]huggingface)[\\/]/.test(path);
 }
 
 /** Equal for two texts of a file unless they could differ in being worth analysing. */
@@ -46,13 +48,4 @@ function importedFiles(files: Files, file: string, code: string, roots: string[]
     const names = modules ? namesIn(modules) : namesIn(members ?? "").map((name) => (from ? `${from}.${name}` : name));
     return (from ? [from, ...names] : names).flatMap((name) => locateModule(files, folders, name)?.file ?? []);
   });
-}
-
-function readIfText(files: Files, path: string): string {
-  try {
-    return files.readText(path);
-  } catch (error) {
-    if (error instanceof UnreadableFile) return "";
-    throw error;
-  }
 }

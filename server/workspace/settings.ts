@@ -5,7 +5,7 @@ import { parse, TomlError } from "smol-toml";
 import { InputError } from "../analysis/types";
 import type { Files } from "./files";
 
-export const RULE_LEVELS = ["off", "hint", "info", "warning", "error"] as const;
+const RULE_LEVELS = ["off", "hint", "info", "warning", "error"] as const;
 export type RuleLevel = (typeof RULE_LEVELS)[number];
 
 /** A named way to run a script. */

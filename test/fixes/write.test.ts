@@ -1,8 +1,8 @@
 import { chmodSync, lstatSync, readdirSync, readFileSync, statSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { snapshotOf, writeEdits } from "../../server/fixes/write";
-import { diskFiles } from "../../server/workspace/files";
+import { writeEdits } from "../../server/fixes/write";
+import { diskFiles, snapshotOf } from "../../server/workspace/files";
 import { temporaryProject } from "../support/project";
 
 const bytes = (...parts: (string | number[])[]) => Buffer.concat(parts.map((part) => Buffer.from(part as string)));

@@ -9,7 +9,7 @@ import { knobsOf } from "../knobs";
 import { type BatchKnob, batchSizeKnobs } from "../knobs/batch-size";
 import { type Optimisation, type Proposal, refused } from "../proposal";
 import { hasCallAt, isFreeToSet, LIGHTNING_TRAINER, PADDLE_TRAINING_ARGUMENTS, TRAINING_ARGUMENTS } from "../trainers";
-import { isInTrainingStep, isOptimizerStep, stepGroupsOf, type TrainingStep } from "../training-step";
+import { isInTrainingStep, mayStepOptimizer, stepGroupsOf, type TrainingStep } from "../training-step";
 import { isSplit, splitStep } from "./split";
 
 const DEFAULT_PARTS = 4;
@@ -71,7 +71,7 @@ function trainerProposal(draft: Draft, call: Call, wanted: number, mayRepeat: bo
 
 /** "loop" when micro-batches run in a loop of their own, and "condition" when the update waits for some of them. */
 function existingAccumulation(draft: Draft, { statement }: TrainingStep): "loop" | "condition" | undefined {
-  const updates = scopeOf(statement).calls.filter((call) => isOptimizerStep(draft.project, call));
+  const updates = scopeOf(statement).calls.filter((call) => mayStepOptimizer(draft.project, call));
   const loop = statementsAround(statement).find(isLoop);
   if (updates.length === 0) return undefined;
   if (loop && !updates.some((update) => contains(loop, update))) return "loop";

@@ -102,7 +102,7 @@ function formOf(uses: readonly Name[]): Input["form"] {
       : "tensor";
 }
 
-/** Whether the use is, or leads a chain of attributes to, something that is called: a model, a loss or a setting. */
+/** A name that is called is a model or a loss, not data. */
 function isCallee(use: Name): boolean {
   const parent = parentOf(use);
   return parent?.kind === "Call" && parent.func === use;

@@ -17,7 +17,7 @@ import type { Draft } from "../draft";
 import type { Patch } from "../editing/patch";
 import { bodiesOf, findAll, isLoop, namesWritten, pathToTop, statementsAround } from "../editing/queries";
 import { Refusal } from "../editing/refusal";
-import { clearsGradients, isOptimizerStep, type TrainingStep } from "../training-step";
+import { clearsGradients, mayStepOptimizer, type TrainingStep } from "../training-step";
 
 const optimizerOf = (update: Call): Expression => receiverOf(update) ?? update;
 
@@ -117,7 +117,7 @@ export function addScaler(
   const [first] = steps;
   const editor = patch.at(first.statement);
   const scope = scopeOf(first.backward);
-  const updates = scope.calls.filter((call) => isOptimizerStep(draft.project, call));
+  const updates = scope.calls.filter((call) => mayStepOptimizer(draft.project, call));
   const needs = "float16 needs a GradScaler";
   if (updates.length === 0)
     throw new Refusal(`${needs}, and the optimizer's step is not in the function of line ${lineOf(first.backward)}`);

@@ -3,15 +3,12 @@ import { basename } from "node:path";
 import { fileOf } from "../../flow/tree";
 import type { Node } from "../../syntax/ast";
 import { parseModule } from "../../syntax/parser";
+import { isInstalledPackageFile } from "../../workspace/relevance";
 import { applyEdits } from "../edits";
 import type { Change, FileEdit, TextEdit } from "../types";
 import { Editor } from "./editor";
 import { Imports } from "./imports";
 import { Refusal } from "./refusal";
-
-const INSTALLED = /[\\/](site|dist)-packages[\\/]|[\\/]\.cache[\\/]huggingface[\\/]/;
-
-export const isInstalled = (path: string): boolean => INSTALLED.test(path);
 
 export class Patch {
   /** The script's new arguments, when they change. */
@@ -43,7 +40,7 @@ export class Patch {
     const files = [...python, ...[...this.plain].map(([file, edits]) => ({ file, edits }))].filter(
       ({ edits }) => edits.length > 0,
     );
-    const installed = files.find(({ file }) => isInstalled(file));
+    const installed = files.find(({ file }) => isInstalledPackageFile(file));
     if (installed) throw new Refusal(`${basename(installed.file)} belongs to an installed package`);
     return { files, args: this.args };
   }

@@ -3,7 +3,7 @@ import { calledName, loopsOf, scopeOf } from "../../flow/tree";
 import type { Call, Expression } from "../../syntax/ast";
 import type { Draft } from "../draft";
 import { Patch } from "../editing/patch";
-import { Refusal } from "../editing/refusal";
+import { unlessRefused } from "../editing/refusal";
 import { knobsOf } from ".";
 import type { Knob } from "./knob";
 import { literalKnob, valueOfLiteral } from "./literals";
@@ -59,12 +59,7 @@ function confirm(
     // Downwards where possible, since a small dataset caps a larger batch.
     const trial =
       knob.value % 2 === 0 && knob.value > 2 ? knob.value / 2 : knob.value > 2 ? knob.value - 1 : knob.value * 2;
-    try {
-      return follows(withKnob(draft, knob, trial), trial / knob.value);
-    } catch (error) {
-      if (error instanceof Refusal) return false;
-      throw error;
-    }
+    return unlessRefused(() => follows(withKnob(draft, knob, trial), trial / knob.value));
   });
 }
 

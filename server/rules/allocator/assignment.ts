@@ -13,9 +13,6 @@ export interface Assignment {
   value: Located;
 }
 
-/** Cheap enough to run on every file before anything else. */
-export const mentionsAllocator = (text: string): boolean => /PYTORCH_\w*ALLOC|FLAGS_/.test(text);
-
 export const frameworkOfVariable = (name: string) => (/^FLAGS_/i.test(name) ? "paddle" : "torch");
 
 /** What is wrong with an assignment's name or value. `all` are the assignments of its file. */

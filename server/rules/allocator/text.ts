@@ -1,7 +1,8 @@
 // Allocator settings in shell scripts, .env files, Dockerfiles and launch.json.
 import type { Comment } from "../../syntax/ast";
+import { mentionsAllocatorSetting } from "../../workspace/relevance";
 import type { Report } from "../rule";
-import { type Assignment, mentionsAllocator, reportAssignment } from "./assignment";
+import { type Assignment, reportAssignment } from "./assignment";
 import { UNKNOWN_PART } from "./validate";
 
 const CONFIG_FILE =
@@ -60,6 +61,6 @@ function assignmentsIn(path: string, text: string): Assignment[] {
 }
 
 export function checkConfigText(path: string, text: string): Report[] {
-  const assignments = mentionsAllocator(text) ? assignmentsIn(path, text) : [];
+  const assignments = mentionsAllocatorSetting(text) ? assignmentsIn(path, text) : [];
   return assignments.flatMap((assignment) => reportAssignment(assignment, assignments));
 }

@@ -129,7 +129,7 @@ function checkUnknownFlag(name: string): Problem[] {
 }
 
 /** Checks one of Paddle's `FLAGS_*`. `strategy` is the value of FLAGS_allocator_strategy, where that is set. */
-export function validatePaddleFlag(name: string, value: string, strategy?: string): Problem[] {
+function validatePaddleFlag(name: string, value: string, strategy?: string): Problem[] {
   const setting = PADDLE_FLAGS.get(name);
   if (!setting) return checkUnknownFlag(name);
   const whole = { start: 0, end: value.length };

@@ -2,7 +2,7 @@
 import ignore, { type Ignore } from "ignore";
 import { realpathSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
-import { type Files, UnreadableFile } from "../workspace/files";
+import { type Files, readIfText } from "./files";
 
 const SKIPPED_FOLDERS = new Set([
   ".git",
@@ -22,10 +22,8 @@ interface IgnoreFile {
 }
 
 function ignoreFileIn(files: Files, folder: string): IgnoreFile[] {
-  const text = textOrNothing(files, join(folder, ".gitignore"));
-  return text === undefined
-    ? []
-    : [{ folder, patterns: ignore({ ignoreCase: false, allowRelativePaths: true }).add(text) }];
+  const text = readIfText(files, join(folder, ".gitignore"));
+  return text === "" ? [] : [{ folder, patterns: ignore({ ignoreCase: false, allowRelativePaths: true }).add(text) }];
 }
 
 /** Those of the folders above, up to the repository's root; none outside a repository. */
@@ -48,16 +46,7 @@ function isIgnored(ignoreFiles: IgnoreFile[], path: string, isFolder: boolean): 
   return false;
 }
 
-export function textOrNothing(files: Files, path: string): string | undefined {
-  try {
-    return files.kind(path) === "file" ? files.readText(path) : undefined;
-  } catch (error) {
-    if (error instanceof UnreadableFile) return undefined;
-    throw error;
-  }
-}
-
-function identityOf(folder: string): string {
+function realPathOf(folder: string): string {
   try {
     return realpathSync.native(folder);
   } catch {
@@ -76,9 +65,9 @@ export function listFiles(
   const visited = new Set<string>();
   const queue = [{ folder: root, inherited: ignoreFilesAbove(files, root) }];
   for (const { folder, inherited } of queue) {
-    const identity = identityOf(folder);
-    if (visited.has(identity) || budget <= 0) continue;
-    visited.add(identity);
+    const realPath = realPathOf(folder);
+    if (visited.has(realPath) || budget <= 0) continue;
+    visited.add(realPath);
     const names = files.list(folder);
     if (folder !== root && (names.includes("pyvenv.cfg") || names.includes("conda-meta"))) continue;
     budget -= Math.min(names.length, MAX_FOLDER_ENTRIES);
