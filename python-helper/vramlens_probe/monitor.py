@@ -15,10 +15,11 @@ from .outbox import Outbox
 from .pacing import Pace
 from .runtime import Device, Runtime
 
-SAMPLE_SECONDS = 0.05
-# The shares of the program's time that each kind of work may take. Those that are on by default total under 1%.
-SAMPLE_SHARE = 0.005
-STEP_SHARE = 0.001
+SAMPLE_SECONDS = 0.1
+# The shares of the program's time that each kind of work may take. Handing over the GIL costs a Python-bound program
+# about as much again, so those that are on by default total well under half of the 1% that is promised.
+SAMPLE_SHARE = 0.002
+STEP_SHARE = 0.0005
 SURROUNDINGS_SHARE = 0.001
 LINES_SHARE = 0.02
 # Every one of the first steps is reported, since peaks are set there. Later, fast steps are reported in groups.

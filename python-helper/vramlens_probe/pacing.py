@@ -8,6 +8,9 @@ from time import perf_counter, thread_time
 # A gap may grow to this share of the run's age, so that a week's recording stays small.
 AGE_SHARE = 1e-4
 MAX_AGED_SECONDS = 1.0
+# Windows and some sandboxes count processor time in ticks of up to this length, so a short turn reads as none or one.
+CLOCK_TICK_SECONDS = 1 / 64
+AVERAGED_TURNS = 64
 
 
 class Pace:
@@ -16,7 +19,7 @@ class Pace:
         self._share = share
         self._born = self._due = perf_counter()
         self._began = 0.0
-        self._costs: deque[float] = deque([0.0], maxlen=3)
+        self._costs: deque[float] = deque([0.0] * AVERAGED_TURNS, maxlen=AVERAGED_TURNS)
 
     def is_due(self) -> bool:
         return perf_counter() >= self._due
@@ -35,5 +38,10 @@ class Pace:
         self._costs.append(cost)
         now = perf_counter()
         aged = min(MAX_AGED_SECONDS, (now - self._born) * AGE_SHARE)
-        # The least of the last few costs, so that one slow turn does not open a long gap.
-        self._due = now + max(self._seconds, aged, min(self._costs) / self._share)
+        self._due = now + max(self._seconds, aged, self._typical_cost() / self._share)
+
+    def _typical_cost(self) -> float:
+        """One slow turn must not open a long gap, three in a row must, and a coarse clock is right only on average."""
+        costs = self._costs
+        average = sum(min(cost, CLOCK_TICK_SECONDS) for cost in costs) / len(costs)
+        return max(average, min(costs[-1], costs[-2], costs[-3]))
