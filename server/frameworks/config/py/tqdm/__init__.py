@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from typing import Any
 
 from _vramlens import inert
@@ -46,3 +47,7 @@ def trange(*bounds: Any, **options: Any) -> tqdm:
 
 
 tqdm_notebook = tqdm
+
+# Other styles of the same bar.
+for _style in ("asyncio", "auto", "autonotebook", "notebook", "rich", "std"):
+    sys.modules[f"{__name__}.{_style}"] = globals()[_style] = sys.modules[__name__]

@@ -1,3 +1,0 @@
-"""Another style of the same bar."""
-
-from . import tqdm, trange  # noqa: F401
