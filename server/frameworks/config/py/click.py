@@ -125,7 +125,8 @@ class Parameter:
         convert = self.type or (type(sample) if type(sample) in (int, float, bool) else None)
         nargs: Any = {1: None, -1: "*"}.get(self.nargs, self.nargs)
         if isinstance(convert, tuple):
-            convert, nargs = convert[0], len(convert)
+            # Each position has its own type, which `finish` applies.
+            nargs, convert = len(convert), None
         options = {"type": BOOL if convert is bool else convert, "default": None if self.multiple else default}
         if self.flags:
             action = "append" if self.multiple else "store"
@@ -135,10 +136,17 @@ class Parameter:
         else:
             parser.add_argument(self.name, nargs=nargs or (None if self.required else "?"), **options)
 
+    def _convert_each(self, values: Any) -> tuple[Any, ...]:
+        return tuple((BOOL if kind is bool else kind)(value) for kind, value in zip(self.type, values, strict=False))
+
     def finish(self, value: Any, context: Context) -> Any:
         if self.multiple and value is None:
             value = tuple(self.default or ())
         value = tuple(value) if type(value) is list else value
+        if type(self.type) is tuple and value is not None:
+            value = tuple(map(self._convert_each, value)) if self.multiple else self._convert_each(value)
+        elif self.type is float and type(value) is int:
+            value = float(value)
         return self.callback(context, self, value) if self.callback else value
 
 

@@ -47,6 +47,8 @@ def _parameter(name: str, default: Any, hint: Any) -> Any:
     many = get_origin(hint) is list
     if many:
         hint = get_args(hint)[0]
+    if get_origin(hint) is tuple:
+        hint = get_args(hint)
     if get_origin(hint) is Literal:
         hint = click.Choice(get_args(hint))
     options = {"default": None if info.default is ... else info.default, "type": hint, "envvar": info.envvar}

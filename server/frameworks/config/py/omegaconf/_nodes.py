@@ -154,6 +154,9 @@ def merge_into(target: DictConfig, source: DictConfig) -> None:
         vars(target)["_schema"] = source._schema
     for key, value in source._content.items():
         old = target._content.get(key)
+        if type(old) is str and old.startswith("${") and type(value) is DictConfig:
+            target[key] = target._read(key)
+            old = target._content[key]
         if type(old) is DictConfig and type(value) is DictConfig:
             merge_into(old, value)
         elif not is_missing(value) or key not in target._content:

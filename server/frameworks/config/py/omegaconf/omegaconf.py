@@ -49,7 +49,8 @@ class OmegaConf:
 
     @staticmethod
     def merge(first: Any, *others: Any, **options: Any) -> Any:
-        merged = wrap(first)
+        # A copy of part of a tree keeps its parent, for the interpolations that reach outside it.
+        merged = first.copy() if not is_unknown(first) and isinstance(first, Container) else wrap(first)
         for other in map(wrap, others):
             if is_unknown(merged):
                 break
