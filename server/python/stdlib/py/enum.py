@@ -48,7 +48,8 @@ class EnumMeta(type):
 
     def _find(cls, value: Any) -> Any:
         for member in cls.__members__.values():
-            if member is value or (type(member._value_) is type(value) and member._value_ == value):
+            is_alike = type(member._value_) is type(value) or type(value) in (int, float, bool)
+            if member is value or (is_alike and member._value_ == value):
                 return member
         return None
 
@@ -75,6 +76,9 @@ class EnumMeta(type):
 
     def __iter__(cls: Any) -> Any:
         return iter([cls.__members__[name] for name in cls._member_names_])
+
+    def __reversed__(cls: Any) -> Any:
+        return reversed(list(cls))
 
     def __len__(cls: Any) -> int:
         return len(cls._member_names_)

@@ -15,7 +15,10 @@ def has_magic(text: str) -> bool:
     return "*" in text or "?" in text or "[" in text
 
 
-def glob(pathname: Any, *, recursive: bool = False, **options: Any) -> Any:
+def glob(pathname: Any, *, root_dir: Any = None, recursive: bool = False, **options: Any) -> Any:
+    if root_dir is not None and not os.path.isabs(pathname):
+        paths = glob(os.path.join(root_dir, pathname), recursive=recursive)
+        return paths if is_unknown(paths) else [os.path.relpath(path, root_dir) for path in paths]
     pattern = os.fspath(pathname)
     if is_unknown(pattern):
         return pattern

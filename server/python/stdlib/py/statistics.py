@@ -7,12 +7,17 @@ from typing import Any
 from _vramlens import is_unknown
 
 
-def mean(data: Any) -> Any:
+def fmean(data: Any) -> Any:
     values = list(data)
     return sum(values) / len(values)
 
 
-fmean = mean
+def mean(data: Any) -> Any:
+    """Whole numbers keep their type if their mean is whole."""
+    values = list(data)
+    total, count = sum(values), len(values)
+    is_whole = type(total) is int and type(count) is int and total % count == 0
+    return total // count if is_whole else total / count
 
 
 def median(data: Any) -> Any:

@@ -31,6 +31,11 @@ class _Wrapper:
     def copy(self: Any) -> Any:
         return type(self)(self.data)
 
+    def __copy__(self) -> Any:
+        clone = object.__new__(type(self))
+        vars(clone).update(vars(self), data=self.data.copy())
+        return clone
+
 
 class UserDict(_Wrapper, MutableMapping):
     def __init__(self, initial: Any = None, /, **values: Any) -> None:
@@ -53,6 +58,12 @@ class UserList(_Wrapper, MutableSequence):
     def insert(self, index: int, item: Any) -> None:
         self.data.insert(index, item)
 
+    def __add__(self, other: Any) -> Any:
+        return type(self)([*self, *other])
+
+    def __eq__(self, other: object) -> bool:
+        return self.data == (other.data if isinstance(other, UserList) else other)
+
 
 class ChainMap(_Wrapper, MutableMapping):
     def __init__(self, *maps: Any) -> None:
@@ -70,6 +81,11 @@ class ChainMap(_Wrapper, MutableMapping):
 
     def __delitem__(self, key: Any) -> None:
         del self.maps[0][key]
+
+    def copy(self) -> ChainMap:
+        return ChainMap(dict(self.maps[0]), *self.maps[1:])
+
+    __copy__ = copy
 
     def new_child(self, m: Any = None) -> ChainMap:
         return ChainMap({} if m is None else m, *self.maps)
