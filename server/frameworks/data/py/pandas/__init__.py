@@ -1,5 +1,6 @@
 """Tables that have columns and a length. A CSV file gives its header, its first row and its number of lines."""
 
+import copy
 import csv
 import os
 from typing import Any
@@ -9,7 +10,7 @@ import numpy
 from _data_files import table_head
 
 # Filters are taken to keep every row, which gives the upper bound.
-_KEEPING_SHAPE = """abs astype bfill clip copy drop_duplicates dropna ffill fillna interpolate query replace
+_KEEPING_SHAPE = """abs bfill clip copy drop_duplicates dropna ffill fillna interpolate query replace
 reset_index round sort_index sort_values""".split()
 _ARITHMETIC = "add radd sub rsub mul rmul truediv rtruediv pow and or".split()
 
@@ -30,20 +31,29 @@ def _is_single(key: Any) -> bool:
 
 class _Table:
     _length: int
+    _cast: Any = None
 
     def __len__(self) -> int:
         return self._length
 
     def __getattr__(self, name: str) -> Any:
         if name in _KEEPING_SHAPE:
-            return lambda *args, **options: self
+            return lambda *args, **options: self._rows(self._length)
         raise AttributeError(name)
 
     def _rows(self, length: int) -> Any:
-        raise NotImplementedError
+        table = copy.copy(self)
+        table._length = length
+        return table
+
+    def astype(self, dtype: Any, **options: Any) -> Any:
+        table = self._rows(self._length)
+        if not isinstance(dtype, dict) and dtype not in (str, object, "str", "string", "object", "category"):
+            table._cast = dtype
+        return table
 
     def head(self, n: int = 5) -> Any:
-        return self._rows(min(n, self._length))
+        return self._rows(_rows_after(self._length, slice(n)))
 
     tail = head
 
@@ -51,7 +61,7 @@ class _Table:
         return self._rows(n if frac is None else round(frac * self._length))
 
     def to_numpy(self, dtype: Any = None, **options: Any) -> Any:
-        return numpy.empty(self.shape, dtype or self._dtype())
+        return numpy.empty(self.shape, dtype or self._cast or self._dtype())
 
     def __array__(self, *args: Any, **options: Any) -> Any:
         return self.to_numpy()
@@ -70,11 +80,12 @@ for _name in _ARITHMETIC:
 
 
 class Series(_Table):
-    def __init__(self, first: Any, length: int) -> None:
-        self._first, self._length, self.shape = first, length, (length,)
+    def __init__(self, first: Any, length: int, cast: Any = None) -> None:
+        self._first, self._length, self._cast = first, length, cast
 
-    def _rows(self, length: int) -> "Series":
-        return Series(self._first, length)
+    @property
+    def shape(self) -> tuple[int]:
+        return (self._length,)
 
     def _dtype(self) -> str:
         return "float64" if type(self._first) is float else "int64"
@@ -104,6 +115,13 @@ class Series(_Table):
     iloc = loc = property(lambda self: self)
 
 
+class _Labels(list[Any]):
+    def tolist(self) -> list[Any]:
+        return list(self)
+
+    to_list = tolist
+
+
 class _Indexer:
     def __init__(self, table: "DataFrame", is_positional: bool) -> None:
         self.table, self.is_positional = table, is_positional
@@ -111,8 +129,12 @@ class _Indexer:
     def __getitem__(self, key: Any) -> Any:
         rows, columns = key if type(key) is tuple else (key, slice(None))
         names = self.table.columns
-        if isinstance(columns, slice):
-            columns = names[columns] if self.is_positional else names
+        if isinstance(columns, slice) and self.is_positional:
+            columns = names[columns]
+        elif isinstance(columns, slice):
+            # A slice of labels includes its end.
+            start = 0 if columns.start is None else names.index(columns.start)
+            columns = names[start : None if columns.stop is None else names.index(columns.stop) + 1]
         elif self.is_positional:
             columns = names[columns] if _is_single(columns) else [names[position] for position in columns]
         chosen = self.table[columns]
@@ -126,7 +148,7 @@ class _Indexer:
 
 class _Row(Series):
     def __init__(self, table: "DataFrame") -> None:
-        super().__init__(0.0, len(table.columns))
+        super().__init__(0.0, len(table.columns), table._cast)
         self._table = table
 
     def __getitem__(self, key: Any) -> Any:
@@ -146,7 +168,7 @@ class DataFrame(_Table):
 
     @property
     def columns(self) -> list[Any]:
-        return list(self._first_row)
+        return _Labels(self._first_row)
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -155,17 +177,19 @@ class DataFrame(_Table):
     iloc = property(lambda self: _Indexer(self, True))
     loc = at = property(lambda self: _Indexer(self, False))
 
-    def _rows(self, length: int) -> "DataFrame":
-        return _table(self._first_row, length)
+    def _with_columns(self, first_row: dict[Any, Any], inplace: bool = False) -> Any:
+        table = self if inplace else self._rows(self._length)
+        table._first_row = first_row
+        return table
 
     def _dtype(self) -> str:
         return "int64" if all(type(cell) is int for cell in self._first_row.values()) else "float64"
 
     def __getitem__(self, key: Any) -> Any:
         if _is_single(key):
-            return Series(self._first_row[key], self._length)
-        if type(key) is list:
-            return _table({name: self._first_row[name] for name in key}, self._length)
+            return Series(self._first_row[key], self._length, self._cast)
+        if type(key) in (list, _Labels):
+            return self._with_columns({name: self._first_row[name] for name in key})
         return self._rows(_rows_after(self._length, key))
 
     def __setitem__(self, name: Any, value: Any) -> None:
@@ -184,9 +208,11 @@ class DataFrame(_Table):
             for name, cell in self._first_row.items()
             if name not in ([dropped] if _is_single(dropped) else dropped)
         }
-        if inplace:
-            self._first_row = kept
-        return _table(kept, self._length)
+        return self._with_columns(kept, inplace)
+
+    def rename(self, *, columns: Any = None, inplace: bool = False, **options: Any) -> Any:
+        new_name = columns if callable(columns) else lambda name: (columns or {}).get(name, name)
+        return self._with_columns({new_name(name): cell for name, cell in self._first_row.items()}, inplace)
 
     def pop(self, name: Any) -> Any:
         column = self[name]

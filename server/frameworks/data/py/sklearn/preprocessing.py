@@ -1,11 +1,10 @@
 from typing import Any
 
 import numpy
+from _vramlens import is_unknown
 
 
 class StandardScaler:
-    _dtype = "float64"
-
     def __init__(self, *args: Any, **options: Any) -> None:
         pass
 
@@ -13,7 +12,11 @@ class StandardScaler:
         return self
 
     def transform(self, X: Any, y: Any = None) -> Any:
-        return numpy.empty_like(numpy.asarray(X), self._dtype)
+        values = numpy.asarray(X)
+        return numpy.empty_like(values, self._result_dtype(values))
+
+    def _result_dtype(self, values: Any) -> str:
+        return "float32" if not is_unknown(values) and str(values.dtype) == "float32" else "float64"
 
     fit_transform = inverse_transform = transform
 
@@ -22,4 +25,5 @@ MinMaxScaler = MaxAbsScaler = RobustScaler = Normalizer = QuantileTransformer = 
 
 
 class LabelEncoder(StandardScaler):
-    _dtype = "int64"
+    def _result_dtype(self, values: Any) -> str:
+        return "int64"

@@ -139,11 +139,6 @@ class FakeData(VisionDataset):
         return self._transformed(Image.Image("L" if channels == 1 else "RGB", (width, height)), 0)
 
 
-def _sample_of(item: Any, count: Any) -> list[Any]:
-    """A list of unknown length."""
-    return [item] * count
-
-
 class DatasetFolder(VisionDataset):
     def __init__(
         self,
@@ -165,11 +160,11 @@ class DatasetFolder(VisionDataset):
             files = [name for name in _vramlens.list_folder(folder)[:100] if name.lower().endswith(extensions or "")]
             first = os.path.join(folder, files[0]) if files else first
         else:
-            self.classes = _sample_of("class", _vramlens.unknown("the dataset's folder is not here", 1000))
+            self.classes = ["class"] * _vramlens.unknown("the dataset's folder is not here", 1000)
         self.class_to_idx = {name: index for index, name in enumerate(self.classes)}
         count = _vramlens.unknown("the dataset's files are not counted")
-        self.samples = self.imgs = _sample_of((first, 0), count)
-        self.targets = _sample_of(0, count)
+        self.samples = self.imgs = [(first, 0)] * count
+        self.targets = [0] * count
 
     def __len__(self) -> int:
         return len(self.samples)

@@ -11,7 +11,7 @@ from . import functional
 from .functional import InterpolationMode
 
 _KEEPING_SIZE = """AugMix AutoAugment ClampBoundingBoxes ColorJitter ElasticTransform GaussianBlur GaussianNoise
-Identity JPEG Normalize RandAugment RandomAdjustSharpness RandomAffine RandomAutocontrast RandomChannelPermutation
+Identity JPEG RandAugment RandomAdjustSharpness RandomAffine RandomAutocontrast RandomChannelPermutation
 RandomEqualize RandomErasing RandomGrayscale RandomHorizontalFlip RandomInvert RandomPerspective
 RandomPhotometricDistort RandomPosterize RandomRotation RandomSolarize RandomVerticalFlip SanitizeBoundingBoxes
 ToPureTensor TrivialAugmentWide""".split()
@@ -95,11 +95,24 @@ ToTensor = _calling("ToTensor", functional.to_tensor)
 PILToTensor = ToImage = _calling("PILToTensor", functional.pil_to_tensor)
 ToPILImage = _calling("ToPILImage", functional.to_pil_image)
 ConvertImageDtype = ToDtype = _calling("ToDtype", functional.to_dtype)
-Resize = _calling("Resize", functional.resize)
+RGB = _calling("RGB", functional.grayscale_to_rgb)
 Pad = _calling("Pad", functional.pad)
 Grayscale = _calling("Grayscale", functional.rgb_to_grayscale)
 FiveCrop = _calling("FiveCrop", functional.five_crop)
 TenCrop = _calling("TenCrop", functional.ten_crop)
+
+
+class Resize(_Calling):
+    _function = functional.resize
+
+    def __init__(self, size: Any, *args: Any, **options: Any) -> None:
+        super().__init__(size, *args, **options)
+        self.size = size
+
+
+class Normalize(Transform):
+    def __init__(self, mean: Any, std: Any, inplace: bool = False) -> None:
+        super().__init__(mean=mean, std=std, inplace=inplace)
 
 
 class CenterCrop(Transform):

@@ -98,10 +98,10 @@ to_dtype = convert_image_dtype
 
 def resize(img: Any, size: Any, interpolation: Any = None, max_size: Any = None, antialias: Any = True) -> Any:
     img, size = _as_image(img), _vramlens.settle(size, 1)
-    if not isinstance(size, int) and len(size) == 2:
+    if size is not None and not isinstance(size, int) and len(size) == 2:
         return _with_size(img, size)
     height, width = _height_and_width(img)
-    short = _pair(size)[0]
+    short = max_size if size is None else _pair(size)[0]
     long = int(short * max(height, width) / min(height, width))
     if max_size is not None and long > max_size:
         short, long = int(max_size * short / long), max_size
@@ -143,3 +143,7 @@ def rgb_to_grayscale(img: Any, num_output_channels: int = 1) -> Any:
 
 
 to_grayscale = rgb_to_grayscale
+
+
+def grayscale_to_rgb(inpt: Any) -> Any:
+    return rgb_to_grayscale(inpt, 3)
