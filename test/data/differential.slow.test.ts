@@ -5,7 +5,9 @@ import { runPython } from "../support/python";
 
 const folder = resolve("test/fixtures/data");
 
-test.each(["images.py", "tables.py", "rearranging.py"])("%s prints the shapes that the real libraries give", (name) => {
+const programs = ["images.py", "tables.py", "rows.py", "rearranging.py", "trainer_overrides.py"];
+
+test.each(programs)("%s prints what it prints with the real libraries", (name) => {
   const { output, notes } = interpretWithLibraries(resolve(folder, name));
   expect(notes).toEqual([]);
   expect(output).toBe(runPython([name], { cwd: folder }));

@@ -83,6 +83,13 @@ print(tuple(tokenizer(${call}, return_tensors="pt").to("cuda").input_ids.shape))
     expect(result.notes.join()).toMatch(note);
   });
 
+  test("a sequence-to-sequence collator pads labels to max_length too", () => {
+    const result = estimateText(`${IMPORTS}from transformers import DataCollatorForSeq2Seq
+collate = DataCollatorForSeq2Seq(AutoTokenizer.from_pretrained("hub/t5"), padding="max_length", max_length=32)
+print(tuple(collate([{"input_ids": [5] * 9, "labels": [5] * 4}] * 2)["labels"].shape))`);
+    expect(result.printed).toBe("(2, 32)");
+  });
+
   test("goes from an unread dataset through packing to batches", () => {
     const result = estimateText(`${IMPORTS}from datasets import load_dataset
 from transformers import DataCollatorForLanguageModeling
@@ -159,6 +166,16 @@ describe("Trainer", () => {
     const sharded = estimateText(text.replace("fp16=True", "$&, fsdp='full_shard auto_wrap'"), { gpuCount: 4 });
     expect(sharded.status).toBe("complete");
     expect(percentOff(sharded.parameterBytes, estimateText(text).parameterBytes / 4)).toBeLessThan(0.1);
+  });
+
+  test("holds one rank's share of the moments under ZeRO 2", () => {
+    const zero = "{'stage': 2, 'zero_hpz_partition_size': 1, 'reduce_bucket_size': 'auto'}";
+    const result = estimateText(text.replace("fp16=True", `$&, deepspeed={'zero_optimization': ${zero}}`), {
+      gpuCount: 4,
+    });
+    expect(result.notes).toEqual([expect.stringContaining("have not been measured")]);
+    // Two float32 moments and the master weights, beside float16 parameters.
+    expect(percentOff(result.optimizerBytes, (6 * result.parameterBytes) / 4)).toBeLessThan(0.1);
   });
 
   test("calls a subclass's compute_loss", () => {

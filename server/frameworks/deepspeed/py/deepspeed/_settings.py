@@ -7,7 +7,13 @@ import _vramlens
 import torch
 
 DTYPES = {"fp32": torch.float32, "fp16": torch.float16, "bf16": torch.bfloat16}
-UNMODELLED = ("zero_quantized_weights", "zero_quantized_gradients", "zero_hpz_partition_size", "mics_shard_size")
+# Each with the value that turns it off.
+UNMODELLED = {
+    "zero_quantized_weights": False,
+    "zero_quantized_gradients": False,
+    "zero_hpz_partition_size": 1,
+    "mics_shard_size": -1,
+}
 
 
 def _load(config: Any) -> dict[str, Any]:
@@ -38,8 +44,8 @@ class Settings:
         micro, steps = self.get("train_micro_batch_size_per_gpu", None), self.get("gradient_accumulation_steps", None)
         self.accumulation_steps = steps or (max(1, total // micro // self.world_size) if total and micro else 1)
         self.micro_batch_size = micro or max(1, (total or 1) // self.accumulation_steps // self.world_size)
-        for name in UNMODELLED:
-            if self.zero(name, 0):
+        for name, off in UNMODELLED.items():
+            if self.zero(name, off) not in (off, 0):
                 _vramlens.assume(f"DeepSpeed's {name} is taken to be off", tentative=True)
 
     def get(self, path: str, default: Any) -> Any:

@@ -1,6 +1,7 @@
 """Datasets and their splits."""
 
-from collections.abc import Callable, Iterator
+import math
+from collections.abc import Iterator
 from typing import Any
 
 import _vramlens
@@ -10,7 +11,7 @@ from datasets._rows import Columns, Features, Row
 
 # A batched function is shown few rows, unless it needs a full batch to give any, as when it packs text into blocks.
 _BATCH_SIZES = (8, 1000)
-_KEEPING_ROWS = """cast cast_column class_encode_column filter flatten flatten_indices shuffle skip sort \
+_KEEPING_ROWS = """cast cast_column class_encode_column filter flatten flatten_indices shuffle sort \
 to_iterable_dataset align_labels_with_mapping cleanup_cache_files save_to_disk push_to_hub set_epoch""".split()
 
 
@@ -30,11 +31,12 @@ def _longest(values: Any) -> Any:
     return max(values, key=len) if is_sized else first
 
 
-def _as_tensor(value: Any) -> Any:
+def _formatted(value: Any, kind: Any) -> Any:
     from transformers._tokens import stack
 
-    tensor = stack(value) if isinstance(value, (int, float, list)) or hasattr(value, "shape") else None
-    return value if tensor is None else tensor
+    is_numeric = isinstance(value, (int, float, list)) or hasattr(value, "shape")
+    tensor = stack(value) if kind is not None and is_numeric else None
+    return value if tensor is None else tensor.numpy() if kind in ("np", "numpy") else tensor
 
 
 class Dataset(torch.utils.data.Dataset):
@@ -75,6 +77,14 @@ class Dataset(torch.utils.data.Dataset):
     def features(self) -> Features:
         return Features(self._row)
 
+    @property
+    def num_columns(self) -> int:
+        return len(self.column_names)
+
+    @property
+    def shape(self) -> tuple[Any, int]:
+        return self.num_rows, self.num_columns
+
     def __len__(self) -> int:
         return self.num_rows
 
@@ -84,19 +94,32 @@ class Dataset(torch.utils.data.Dataset):
     def __iter__(self) -> Iterator[Any]:
         return _vramlens.indexed(self.__getitem__, self.num_rows)
 
+    def _count(self, key: Any) -> int:
+        """The rows that `key` picks. A dataset of unknown length has as many as a slice needs, or else a few."""
+        if not isinstance(key, slice):
+            return len(key)
+        start = 0 if _vramlens.is_unknown(key.start) else key.start
+        stop = None if key.stop is None else _vramlens.settle(key.stop, 1)
+        length = self.num_rows
+        if _vramlens.is_unknown(length):
+            length = abs(start or 0) + abs(stop or 0) + _BATCH_SIZES[0]
+        return len(range(length)[start : stop : key.step])
+
     def __getitem__(self, key: Any) -> Any:
-        if not _vramlens.is_unknown(key) and isinstance(key, str):
-            return [self._row[key]] * (_BATCH_SIZES[0] if _vramlens.is_unknown(self.num_rows) else self.num_rows)
-        row = self._row.copy()
         kind, columns = self._format
+        is_known = not _vramlens.is_unknown(key)
+        if is_known and isinstance(key, str):
+            return _formatted([self._row[key]] * self._count(slice(None)), kind)
+        is_batch = is_known and isinstance(key, (slice, list, range))
         if self._transform is not None:
-            row = Row({name: values[0] for name, values in self._transform(row.batch(1)).items()})
-        elif kind is not None:
-            row = Row({name: _as_tensor(row[name]) for name in columns or row}, row.is_open and not columns)
-        if not _vramlens.is_unknown(key) and isinstance(key, (slice, list, range)):
-            rows = _vramlens.settle(key.stop, 1) if isinstance(key, slice) and key.stop else _BATCH_SIZES[0]
-            return row.batch(rows - (key.start or 0) if isinstance(key, slice) else len(key))
-        return row
+            row = Row({name: values[0] for name, values in self._transform(self._row.batch(1)).items()})
+            return row.batch(self._count(key)) if is_batch else row
+        row = self._row.batch(self._count(key)) if is_batch else self._row.copy()
+        if kind is None:
+            return row
+        return Row(
+            {name: _formatted(row[name], kind) for name in columns or row}, row.is_open and not columns, row.size
+        )
 
     def __getattr__(self, name: str) -> Any:
         if name not in _KEEPING_ROWS:
@@ -154,6 +177,9 @@ class Dataset(torch.utils.data.Dataset):
     def take(self, n: Any) -> "Dataset":
         return self._with(count=n)
 
+    def skip(self, n: Any) -> "Dataset":
+        return self._with(count=self.num_rows - n)
+
     def shard(self, num_shards: int, *args: Any, **options: Any) -> "Dataset":
         return self._with(count=self.num_rows // num_shards)
 
@@ -161,13 +187,12 @@ class Dataset(torch.utils.data.Dataset):
         return list(range(self.features[column].num_classes))
 
     def train_test_split(self, test_size: Any = None, train_size: Any = None, **options: Any) -> "DatasetDict":
-        def rows(size: Any) -> Any:
-            return int(self.num_rows * size) if isinstance(size, float) else size
+        def rows(size: Any, rounding: Any) -> Any:
+            return rounding(self.num_rows * size) if isinstance(size, float) else size
 
-        test = self.num_rows - rows(train_size) if test_size is None and train_size else rows(test_size or 0.25)
-        return DatasetDict(
-            train=self.take(rows(train_size) if train_size else self.num_rows - test), test=self.take(test)
-        )
+        train = rows(train_size, math.floor)
+        test = self.num_rows - train if test_size is None and train_size else rows(test_size or 0.25, math.ceil)
+        return DatasetDict(train=self.take(train if train_size else self.num_rows - test), test=self.take(test))
 
     def set_format(self, type: Any = None, columns: Any = None, **options: Any) -> None:
         self._format = (type, _names(columns))
@@ -194,13 +219,11 @@ class DatasetDict(dict[str, Dataset]):
     def __missing__(self, split: str) -> Dataset:
         return next(iter(self.values()))
 
-    @property
-    def column_names(self) -> dict[str, Columns]:
-        return {split: dataset.column_names for split, dataset in self.items()}
-
-    def __getattr__(self, name: str) -> Callable[..., Any]:
+    def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):
             raise AttributeError(name)
+        if name in ("column_names", "num_columns", "num_rows", "shape"):
+            return {split: getattr(dataset, name) for split, dataset in self.items()}
         return lambda *args, **options: DatasetDict(
             {split: getattr(dataset, name)(*args, **options) for split, dataset in self.items()}
         )

@@ -3,22 +3,9 @@
 import inspect
 from typing import Any
 
-import _vramlens
-import torch
+from _trainers import is_a
+from _trainers.tensors import map_tensors
 from torch.utils.data import DataLoader
-
-
-def map_tensors(convert: Any, value: Any) -> Any:
-    if _vramlens.is_unknown(value):
-        return value
-    if isinstance(value, torch.Tensor):
-        return convert(value)
-    if isinstance(value, (list, tuple)):
-        return type(value)(map_tensors(convert, item) for item in value)
-    if isinstance(value, dict) or type(value).__name__ == "BatchEncoding":
-        converted = {name: map_tensors(convert, item) for name, item in value.items()}
-        return type(value)(**converted) if hasattr(value, "to_tuple") else converted
-    return value
 
 
 def forward_parameters(model: Any) -> Any:
@@ -39,7 +26,7 @@ class TrainerData:
         is_pruned = self.args.remove_unused_columns
 
         def collate(rows: list[Any]) -> Any:
-            if is_pruned and not _vramlens.is_unknown(rows[0]) and isinstance(rows[0], dict):
+            if is_pruned and is_a(rows[0], dict):
                 rows = [{name: value for name, value in row.items() if name in wanted} for row in rows]
             return self.data_collator(rows)
 
@@ -49,6 +36,8 @@ class TrainerData:
         return self._loader(self.train_dataset, self.args.per_device_train_batch_size)
 
     def get_eval_dataloader(self, eval_dataset: Any = None) -> Any:
+        if is_a(eval_dataset, str):
+            eval_dataset = self.eval_dataset[eval_dataset]
         return self.get_test_dataloader(self.eval_dataset if eval_dataset is None else eval_dataset)
 
     def get_test_dataloader(self, test_dataset: Any) -> Any:

@@ -5,8 +5,10 @@ from typing import Any
 
 import _vramlens
 import torch
+from _trainers import is_a
+from _trainers.tensors import map_tensors
 
-from transformers._trainer_data import TrainerData, map_tensors
+from transformers._trainer_data import TrainerData
 
 # Predictions smaller than this for two batches stay small over a usual evaluation set.
 _NOTABLE_BYTES = 1 << 20
@@ -35,7 +37,8 @@ def _join(gathered: Any, new: Any, copies: int = 1) -> Any:
 
 
 class TrainerEvaluation(TrainerData):
-    compute_loss: Any
+    _loss_of: Any
+    _get_num_items_in_batch: Any
     compute_metrics: Any
     preprocess_logits_for_metrics: Any
     compute_loss_context_manager: Any
@@ -47,7 +50,11 @@ class TrainerEvaluation(TrainerData):
         inputs = self._prepare_inputs(inputs)
         labels = [inputs[name] for name in self.label_names if name in inputs]
         with torch.no_grad(), self.compute_loss_context_manager():
-            loss, outputs = self.compute_loss(model, inputs, return_outputs=True) if labels else (None, model(**inputs))
+            if labels:
+                count = self._get_num_items_in_batch([inputs], self.args.device)
+                loss, outputs = self._loss_of(model, inputs, count, return_outputs=True)
+            else:
+                loss, outputs = None, model(**inputs)
         if prediction_loss_only:
             return loss, None, None
         if isinstance(outputs, dict):
@@ -101,9 +108,8 @@ class TrainerEvaluation(TrainerData):
 
     def evaluate(self, eval_dataset: Any = None, ignore_keys: Any = None, metric_key_prefix: str = "eval") -> Any:
         given = self.eval_dataset if eval_dataset is None else eval_dataset
-        is_several = not _vramlens.is_unknown(given) and isinstance(given, dict)
         loss_only = True if self.compute_metrics is None else None
-        for dataset in given.values() if is_several else [given]:
+        for dataset in given.values() if is_a(given, dict) else [given]:
             self.evaluation_loop(self.get_eval_dataloader(dataset), "Evaluation", loss_only, ignore_keys)
         return Metrics()
 

@@ -1,14 +1,17 @@
 """`Trainer`: the same steps in the same order, through the methods that subclasses override."""
 
+import inspect
 from contextlib import nullcontext
-from types import SimpleNamespace
 from typing import Any
 
 import _vramlens
 import torch
+from _trainers import is_a
+from _trainers.tensors import halves_to_float
 from huggingface_hub._plumbing import always, nothing
 
-from transformers._trainer_data import forward_parameters, map_tensors
+from transformers._tokens import IGNORED_LABEL
+from transformers._trainer_data import forward_parameters
 from transformers._trainer_evaluation import Metrics, TrainerEvaluation
 from transformers._trainer_optimizers import optimizer_for, parameter_groups
 from transformers.data.data_collator import DataCollatorWithPadding, default_data_collator
@@ -25,9 +28,19 @@ def _with_autocast(model: Any, dtype: Any) -> None:
     def mixed_forward(*args: Any, **kwargs: Any) -> Any:
         with torch.autocast("cuda", dtype):
             outputs = forward(*args, **kwargs)
-        return map_tensors(lambda tensor: tensor.float() if tensor.dtype == dtype else tensor, outputs)
+        return halves_to_float(outputs)
 
     model.forward = mixed_forward
+
+
+def _takes_keywords(parameters: Any) -> bool:
+    return any(parameter.kind == parameter.VAR_KEYWORD for parameter in parameters.values())
+
+
+def _count_argument(method: Any, count: Any) -> dict[str, Any]:
+    """Overrides written for transformers before 4.46 do not take the count."""
+    parameters = inspect.signature(method).parameters
+    return {"num_items_in_batch": count} if "num_items_in_batch" in parameters or _takes_keywords(parameters) else {}
 
 
 class Trainer(TrainerEvaluation):
@@ -62,15 +75,22 @@ class Trainer(TrainerEvaluation):
         self.preprocess_logits_for_metrics = preprocess_logits_for_metrics
         self.optimizer, self.lr_scheduler = optimizers
         self.optimizer_cls_and_kwargs = optimizer_cls_and_kwargs
-        self.state = SimpleNamespace(global_step=0, epoch=0, log_history=[], best_model_checkpoint=None)
+        self.state = _vramlens.import_module("transformers.trainer_callback").TrainerState()
         self.control = self.callback_handler = _vramlens.inert("callbacks")
-        self.label_smoother = self.deepspeed = self._accelerator = None
+        self.label_smoother: Any = None
+        self.deepspeed = self._accelerator = None
         self.is_in_train = self._is_prepared = self.model_accepts_loss_kwargs = False
         self.is_deepspeed_enabled, self.is_fsdp_enabled = bool(args.deepspeed), bool(args.fsdp)
         if _vramlens.is_unknown(model):
             self.train = self.evaluate = self.predict = model  # type: ignore[method-assign]
             return
-        labels = [name for name in forward_parameters(model) if "label" in name or name.endswith("_positions")]
+        parameters = forward_parameters(model)
+        self.model_accepts_loss_kwargs = getattr(model, "accepts_loss_kwargs", _takes_keywords(parameters))
+        if args.label_smoothing_factor:
+            from transformers.trainer_pt_utils import LabelSmoother
+
+            self.label_smoother = LabelSmoother(args.label_smoothing_factor)
+        labels = [name for name in parameters if "label" in name or name.endswith("_positions")]
         self.label_names = args.label_names or labels
         if hasattr(args, "use_cache") and hasattr(model, "config"):
             model.config.use_cache = args.use_cache
@@ -109,23 +129,31 @@ class Trainer(TrainerEvaluation):
     def compute_loss(
         self, model: Any, inputs: Any, return_outputs: bool = False, num_items_in_batch: Any = None
     ) -> Any:
-        is_custom = "labels" in inputs and (self.compute_loss_func or self.args.label_smoothing_factor)
+        is_custom = "labels" in inputs and (self.compute_loss_func or self.label_smoother)
         labels = inputs.pop("labels") if is_custom else None
+        if self.model_accepts_loss_kwargs and num_items_in_batch is not None:
+            inputs = {**inputs, "num_items_in_batch": num_items_in_batch}
         outputs = model(**inputs)
-        if labels is None:
-            loss = outputs["loss"] if isinstance(outputs, dict) else outputs[0]
-        elif self.compute_loss_func is not None:
+        if self.compute_loss_func is not None:
             loss = self.compute_loss_func(outputs, labels, num_items_in_batch=num_items_in_batch)
+        elif labels is not None:
+            loss = self.label_smoother(outputs, labels)
         else:
-            from transformers.trainer_pt_utils import LabelSmoother
-
-            loss = LabelSmoother(self.args.label_smoothing_factor)(outputs, labels)
+            loss = outputs["loss"] if isinstance(outputs, dict) else outputs[0]
         return (loss, outputs) if return_outputs else loss
+
+    def _loss_of(self, model: Any, inputs: Any, count: Any, **options: Any) -> Any:
+        return self.compute_loss(model, inputs, **options, **_count_argument(self.compute_loss, count))
+
+    def _get_num_items_in_batch(self, batch_samples: list[Any], device: Any) -> Any:
+        labels = batch_samples[0].get("labels")
+        is_counted = is_a(labels, torch.Tensor) and (self.model_accepts_loss_kwargs or self.compute_loss_func)
+        return labels.ne(IGNORED_LABEL).sum() if is_counted else None
 
     def training_step(self, model: Any, inputs: Any, num_items_in_batch: Any = None) -> Any:
         model.train()
         with self.compute_loss_context_manager():
-            loss = self.compute_loss(model, self._prepare_inputs(inputs))
+            loss = self._loss_of(model, self._prepare_inputs(inputs), num_items_in_batch)
         loss = loss / self.args.gradient_accumulation_steps
         if self.is_deepspeed_enabled:
             model.backward(loss)
@@ -157,8 +185,9 @@ class Trainer(TrainerEvaluation):
     def _optimizer_step(self, batch: Any) -> None:
         """Further micro-batches only repeat the second, whose gradients add to the first's."""
         micro_batches = [self._prepare_inputs(batch) for _ in range(self.args.gradient_accumulation_steps)]
+        count = self._get_num_items_in_batch(micro_batches, self.args.device)
         for inputs in micro_batches[:2]:
-            self.training_step(self.model_wrapped, inputs)
+            self.training_step(self.model_wrapped, inputs, **_count_argument(self.training_step, count))
         if self.is_deepspeed_enabled:
             self.model_wrapped.step()
         else:
@@ -179,7 +208,7 @@ class Trainer(TrainerEvaluation):
         self._prepare_model(True)
         self.is_in_train = True
         batch = next(iter(loader))
-        count = self._step_count(len(loader))
+        count = self.state.max_steps = self._step_count(len(loader))
         evaluates = self.args.eval_strategy != "no"
         if getattr(self.args, "eval_on_start", False):
             self.evaluate()

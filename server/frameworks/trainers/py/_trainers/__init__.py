@@ -1,4 +1,4 @@
-"""What the models of Lightning, Fabric and Accelerate share."""
+"""What the models of Lightning, Fabric, Accelerate and transformers' `Trainer` share."""
 
 from typing import Any
 

@@ -19,6 +19,12 @@ def replicate(model: Any, options: Any) -> Any:
     return torch.nn.parallel.DistributedDataParallel(model, device_ids=[0], gradient_as_bucket_view=shares_buckets)
 
 
+def layer_classes(model: Any, names: Any) -> set[type]:
+    """The classes that FSDP wraps: those named, or else those that the model says must stay whole."""
+    names = names or getattr(model, "_no_split_modules", None) or ()
+    return {type(layer) for layer in model.modules() if type(layer).__name__ in names}
+
+
 def shard(model: Any, policy: Any, strategy: Any, dtype: Any, offloads: Any, mixed_precision: Any = None) -> Any:
     """`policy` may be a set of layer classes, and `strategy` a name."""
     from torch.distributed import fsdp
@@ -46,13 +52,18 @@ def _without_auto(settings: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def zero_settings(config: Any, stage: int, offloads_optimizer: Any, offloads_parameters: Any) -> dict[str, Any]:
-    """DeepSpeed's settings, from its own file or dict if there is one."""
+def read_settings(config: Any) -> dict[str, Any]:
+    """A dict or a JSON file, without the "auto" values that are left for the trainer to fill in."""
     if isinstance(config, dict):
         return _without_auto(config)
+    with open(config) as file:
+        return _without_auto(json.load(file))
+
+
+def zero_settings(config: Any, stage: int, offloads_optimizer: Any, offloads_parameters: Any) -> dict[str, Any]:
+    """DeepSpeed's settings, from its own file or dict if there is one."""
     if config is not None:
-        with open(config) as file:
-            return _without_auto(json.load(file))
+        return read_settings(config)
     zero: dict[str, Any] = {"stage": stage}
     for name, is_offloaded in (("offload_optimizer", offloads_optimizer), ("offload_param", offloads_parameters)):
         if is_offloaded:

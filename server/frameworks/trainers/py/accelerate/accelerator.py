@@ -115,14 +115,13 @@ class Accelerator(AcceleratorState):
         return wrapper
 
     def _shard(self, model: Any) -> Any:
-        from _trainers.parallel import join_ranks, shard
+        from _trainers.parallel import join_ranks, layer_classes, shard
 
         join_ranks(self.num_processes)
         plugin: Any = self.fsdp_plugin
         policy = plugin.auto_wrap_policy
         if policy is not None and not hasattr(policy, "keywords"):
-            names = plugin.transformer_cls_names_to_wrap or getattr(model, "_no_split_modules", None) or ()
-            policy = {type(layer) for layer in model.modules() if type(layer).__name__ in names}
+            policy = layer_classes(model, plugin.transformer_cls_names_to_wrap)
         return shard(model, policy, plugin.sharding_strategy, self._dtype, plugin.cpu_offload)
 
     def _start_engine(self, model: Any, optimizer: Any) -> Any:

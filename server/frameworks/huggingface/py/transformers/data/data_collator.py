@@ -103,7 +103,8 @@ class DataCollatorForSeq2Seq(_PaddingCollator):
     def torch_call(self, features: Any) -> Any:
         columns = self._padded(features)
         if "labels" in columns:
-            length = round_up(max(len(row) for row in columns["labels"]), self.pad_to_multiple_of)
+            fixed = self.max_length if self.padding == "max_length" else None
+            length = round_up(fixed or max(len(row) for row in columns["labels"]), self.pad_to_multiple_of)
             columns["labels"] = pad_column(columns["labels"], length, self.label_pad_token_id)
         batch = self._finish(columns)
         if "labels" in batch and hasattr(self.model, "prepare_decoder_input_ids_from_labels"):
