@@ -20,7 +20,7 @@ export function translucent(name: string, opacity: number): string {
   );
 }
 
-export function font(scale = 1): string {
+function font(scale = 1): string {
   return `${Math.round(11 * scale)}px ${getComputedStyle(document.body).fontFamily}`;
 }
 

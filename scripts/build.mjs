@@ -1,7 +1,6 @@
 // Bundles every entry point into dist/, beside the files that the bundles read at run time.
-//   node scripts/build.mjs [BUNDLE...]
 import { build } from "esbuild";
-import { cpSync, existsSync, mkdirSync, readdirSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { cpSync, mkdirSync, readdirSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join } from "node:path";
 import { thirdPartyNotices } from "./notices.mjs";
@@ -53,8 +52,7 @@ function copyAssets() {
     ["python-helper", "python-helper"],
   ];
   for (const [from, to] of copies) {
-    if (existsSync(join(root, from)))
-      cpSync(join(root, from), join(dist, to), { recursive: true, filter: (path) => !path.includes("__pycache__") });
+    cpSync(join(root, from), join(dist, to), { recursive: true, filter: (path) => !path.includes("__pycache__") });
   }
   return copies.map(([from]) => from);
 }
@@ -72,8 +70,7 @@ async function buildModels() {
 }
 
 for (const folder of ["models", "panel"]) mkdirSync(join(dist, folder), { recursive: true });
-const isWhole = process.argv.length === 2;
-const bundled = await Promise.all((isWhole ? Object.keys(bundles) : process.argv.slice(2)).map(bundle));
+const bundled = await Promise.all(Object.keys(bundles).map(bundle));
 const copied = copyAssets();
 await buildModels();
-if (isWhole) writeFileSync(join(dist, "THIRD-PARTY-NOTICES.txt"), thirdPartyNotices([...bundled.flat(), ...copied]));
+writeFileSync(join(dist, "THIRD-PARTY-NOTICES.txt"), thirdPartyNotices([...bundled.flat(), ...copied]));

@@ -7,13 +7,13 @@ import { delimiter, dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 
 export const root = dirname(dirname(fileURLToPath(import.meta.url)));
-export const toolsFolder = process.env.VRAMLENS_TOOLS ?? join(homedir(), ".cache", "vramlens-tools");
+const toolsFolder = process.env.VRAMLENS_TOOLS ?? join(homedir(), ".cache", "vramlens-tools");
 
 export function run(command, args, options = {}) {
   execFileSync(command, args, { cwd: root, stdio: "inherit", ...options });
 }
 
-export function isOnPath(command) {
+function isOnPath(command) {
   return spawnSync(command, ["--version"], { stdio: "ignore" }).status === 0;
 }
 
@@ -29,7 +29,7 @@ export function installOnce(name, recipe, install) {
   return folder;
 }
 
-export function installFromCondaForge(folder, packages) {
+function installFromCondaForge(folder, packages) {
   run("micromamba", ["create", "-y", "-q", "-p", folder, "-c", "conda-forge", ...packages]);
 }
 

@@ -25,7 +25,8 @@ export function activate(context: vscode.ExtensionContext) {
     },
   };
   activateLive(context, host);
-  return { ...host };
+  // The extension-host tests see the extension through this.
+  return host;
 }
 
 export async function deactivate(): Promise<void> {

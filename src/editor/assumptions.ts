@@ -4,9 +4,10 @@ import { remedyTitle } from "../../server/analysis/summary";
 import type { Assumption } from "../../server/analysis/types";
 import { type FileStatus, locateRequest } from "../../server/lsp/protocol";
 import { CACHE_VARIABLE } from "../../server/workspace/request";
+import { showMessage, whileCancellable } from "../ui";
 import type { AnalysisClient } from "./client";
 import { downloadConfig } from "./hub-download";
-import { placeLabel } from "./messages";
+import { placeLabel } from "./place-label";
 import { askForArguments } from "./profiles";
 import type { EditorSettings } from "./settings";
 
@@ -23,7 +24,7 @@ export class Assumptions {
       detail: assumption.remedy && remedyTitle(assumption.remedy),
       assumption,
     }));
-    if (items.length === 0) return void vscode.window.showInformationMessage("This estimate assumes nothing.");
+    if (items.length === 0) return showMessage("info", "This estimate assumes nothing.");
     const picked = await vscode.window.showQuickPick(items, { title: "What the estimate assumed or skipped" });
     if (picked) await this.settle(status, picked.assumption);
   }
@@ -55,17 +56,10 @@ export class Assumptions {
     // A trusted workspace may move the cache. It may never choose the server, which is sent the user's token.
     const moved = Object.entries(scriptEnv).filter(([name]) => vscode.workspace.isTrusted && CACHE_VARIABLE.test(name));
     const env = { ...process.env, ...Object.fromEntries(moved) };
-    const options = {
-      location: vscode.ProgressLocation.Notification,
-      title: "Downloading config.json",
-      cancellable: true,
-    };
-    await vscode.window.withProgress(options, async (_progress, token) => {
+    await whileCancellable("Downloading config.json", (token) => {
       const controller = new AbortController();
       token.onCancellationRequested(() => controller.abort());
-      await downloadConfig(model, env, controller.signal).catch((error: unknown) => {
-        if (!token.isCancellationRequested) throw error;
-      });
+      return downloadConfig(model, env, controller.signal);
     });
     await this.client.refresh();
   }

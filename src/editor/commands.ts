@@ -3,12 +3,12 @@ import { readFile } from "node:fs/promises";
 import * as vscode from "vscode";
 import type { ClientCommands, FileStatus, Run } from "../../server/lsp/protocol";
 import { docsPathOf, RULE_NAMES } from "../../server/rules/finding";
+import { registerHandlers } from "../ui";
 import { Assumptions } from "./assumptions";
 import type { AnalysisClient } from "./client";
 import { selectGpu, setGpuCount } from "./machine";
 import { afterFix, Planner } from "./make-it-fit";
 import { showMenu } from "./menu";
-import { showMessage } from "./messages";
 import { askForArguments, selectProfile } from "./profiles";
 import type { EditorSettings } from "./settings";
 
@@ -61,15 +61,5 @@ export function registerCommands(
     },
   };
 
-  context.subscriptions.push(planner);
-  for (const [name, handler] of Object.entries(handlers) as [string, (...args: unknown[]) => Promise<unknown>][]) {
-    const run = async (...args: unknown[]): Promise<void> => {
-      try {
-        await handler(...args);
-      } catch (error) {
-        showMessage("error", `VRAM Lens: ${error instanceof Error ? error.message : String(error)}`);
-      }
-    };
-    context.subscriptions.push(vscode.commands.registerCommand(name, run));
-  }
+  context.subscriptions.push(planner, ...registerHandlers(handlers));
 }

@@ -3,6 +3,7 @@ import * as vscode from "vscode";
 import { formatBytes } from "../../server/format";
 import type { FileStatus } from "../../server/lsp/protocol";
 import { findGpu, type Gpu, GPUS } from "../../server/memory/gpus";
+import { pickFrom } from "../ui";
 import type { EditorSettings } from "./settings";
 
 interface GpuItem extends vscode.QuickPickItem {
@@ -39,12 +40,7 @@ export async function selectGpu(settings: EditorSettings, status: FileStatus | u
       ? [{ ...toItem(typed), alwaysShow: true }, ...listed.filter(({ id }) => id !== typed.id)]
       : listed;
   });
-  const picked = await new Promise<GpuItem | undefined>((resolve) => {
-    picker.onDidAccept(() => resolve(picker.selectedItems[0]));
-    picker.onDidHide(() => resolve(undefined));
-    picker.show();
-  });
-  picker.dispose();
+  const picked = await pickFrom(picker);
   if (picked) await settings.setGpu(picked.id, scopeOf(status));
 }
 

@@ -3,12 +3,11 @@ import { join as joinWords } from "shlex";
 import * as vscode from "vscode";
 import { formatBytes } from "../../server/format";
 import { fitRequest, type PreparedFit, type PreparedPlan } from "../../server/lsp/protocol";
+import { pickFrom, showMessage, whileCancellable } from "../ui";
 import type { AnalysisClient } from "./client";
-import { showMessage } from "./messages";
+import { PlanPreview } from "./plan-preview";
 import { saveArguments } from "./profiles";
 import type { EditorSettings } from "./settings";
-
-const PREVIEW_SCHEME = "vramlens-preview";
 
 interface PlanItem extends vscode.QuickPickItem {
   plan: PreparedPlan;
@@ -20,11 +19,7 @@ function batchSentence({ maxBatchSize, batchSize }: PreparedFit): string {
 }
 
 export class Planner implements vscode.Disposable {
-  private readonly previews = new Map<string, string>();
-  private previewCount = 0;
-  private readonly provider = vscode.workspace.registerTextDocumentContentProvider(PREVIEW_SCHEME, {
-    provideTextDocumentContent: (uri) => this.previews.get(uri.query) ?? "",
-  });
+  private readonly preview = new PlanPreview();
 
   constructor(
     private readonly client: AnalysisClient,
@@ -32,7 +27,7 @@ export class Planner implements vscode.Disposable {
   ) {}
 
   dispose(): void {
-    this.provider.dispose();
+    this.preview.dispose();
   }
 
   async makeItFit(path: string, batchSource?: string): Promise<void> {
@@ -55,16 +50,8 @@ export class Planner implements vscode.Disposable {
 
   private async plan(path: string, batchSource: string | undefined): Promise<PreparedFit | undefined> {
     const connection = await this.client.connect();
-    const options = {
-      location: vscode.ProgressLocation.Notification,
-      title: "Looking for ways to fit",
-      cancellable: true,
-    };
-    return vscode.window.withProgress(options, (_progress, token) =>
-      connection.sendRequest(fitRequest, { path, batchSource }, token).catch((error: unknown) => {
-        if (token.isCancellationRequested) return undefined;
-        throw error;
-      }),
+    return whileCancellable("Looking for ways to fit", (token) =>
+      connection.sendRequest(fitRequest, { path, batchSource }, token),
     );
   }
 
@@ -79,50 +66,10 @@ export class Planner implements vscode.Disposable {
       detail: [...plan.costs, ...(plan.args ? [`New arguments: ${joinWords(plan.args)}`] : [])].join(" "),
       plan,
     }));
-    // Previews open one after another, so that none is left behind when the list closes.
-    let previewing = Promise.resolve();
-    picker.onDidChangeActive(([item]) => {
-      if (item) previewing = previewing.then(() => this.preview(item.plan)).catch(() => undefined);
-    });
-    const picked = await new Promise<PlanItem | undefined>((resolve) => {
-      picker.onDidAccept(() => resolve(picker.selectedItems[0]));
-      picker.onDidHide(() => resolve(undefined));
-      picker.show();
-    });
-    picker.dispose();
-    await previewing;
-    await this.closePreviews();
+    picker.onDidChangeActive(([item]) => item && this.preview.show(item.plan));
+    const picked = await pickFrom(picker);
+    await this.preview.close();
     return picked?.plan;
-  }
-
-  /** Both sides are read-only copies, so a preview never holds unsaved text. */
-  private async preview({ previews, title }: PreparedPlan): Promise<void> {
-    await this.closePreviews();
-    if (previews.length === 0) return;
-    const documents = await Promise.all(
-      previews.map(({ uri }) => vscode.workspace.openTextDocument(vscode.Uri.parse(uri))),
-    );
-    const copyOf = (texts: string[]): vscode.Uri => {
-      const query = String(++this.previewCount);
-      const heading = (index: number): string =>
-        `# ── ${vscode.workspace.asRelativePath(documents[index].uri.fsPath)}\n`;
-      this.previews.set(query, texts.map((text, index) => (texts.length > 1 ? heading(index) : "") + text).join("\n"));
-      return vscode.Uri.from({ scheme: PREVIEW_SCHEME, path: documents[0].uri.path.replace(/\.ipynb$/, ".py"), query });
-    };
-    const [before, after] = [documents.map((each) => each.getText()), previews.map(({ text }) => text)].map(copyOf);
-    await vscode.commands.executeCommand("vscode.diff", before, after, `Preview: ${title}`, {
-      preserveFocus: true,
-      preview: false,
-    });
-  }
-
-  private async closePreviews(): Promise<void> {
-    const tabs = vscode.window.tabGroups.all.flatMap((group) => group.tabs);
-    const ours = tabs.filter(
-      ({ input }) => input instanceof vscode.TabInputTextDiff && input.modified.scheme === PREVIEW_SCHEME,
-    );
-    await vscode.window.tabGroups.close(ours, true);
-    this.previews.clear();
   }
 
   private async apply({ run }: PreparedFit, plan: PreparedPlan): Promise<void> {

@@ -7,7 +7,7 @@ import type { Estimate } from "../../server/analysis/types";
 import { formatBytes } from "../../server/format";
 import type { FileStatus } from "../../server/lsp/protocol";
 import type { AnalysisClient } from "./client";
-import { placeLabel } from "./messages";
+import { placeLabel } from "./place-label";
 
 const BAR_CELLS = 16;
 

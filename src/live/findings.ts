@@ -72,18 +72,14 @@ function definedFields(refusal: Refusal): Refusal {
 }
 
 /** The allocator's own report is exact. A message is rounded, but it is all that the other back ends give. */
-function lastRefusal({
-  process,
-  device,
-}: Track): { refusal: Refusal; place?: Place | null; isFatal: boolean } | undefined {
+function lastRefusal({ process, device }: Track): { refusal: Refusal; place?: Place | null } | undefined {
   const { exception } = process;
   const parsed = exception && parseOutOfMemory(exception.name, exception.message);
   const capacity = device.refusal?.capacity ?? device.capacity;
   const card = { totalBytes: capacity?.totalBytes, otherProcessBytes: capacity?.otherProcessBytes };
   if (device.refusal && !parsed?.isHost) {
     const { event } = device.refusal;
-    const hasSteppedSince = (device.recentSteps.at(-1)?.time ?? 0) > event.time;
-    return { refusal: { ...card, ...event }, place: event.place, isFatal: parsed !== undefined && !hasSteppedSince };
+    return { refusal: { ...card, ...event }, place: event.place };
   }
   if (!exception || !parsed) return undefined;
   const devices = process.shownDevices;
@@ -91,20 +87,21 @@ function lastRefusal({
   if (device !== (named ?? devices[0])) return undefined;
   const { allocatedBytes, reservedBytes } = device.sample ?? {};
   const known = device.isHost === (parsed.isHost ?? false) ? { ...card, allocatedBytes, reservedBytes } : {};
-  return { refusal: { ...known, ...definedFields(parsed) }, place: exception.place, isFatal: true };
+  return { refusal: { ...known, ...definedFields(parsed) }, place: exception.place };
 }
 
 function outOfMemory(track: Track): LiveFinding | undefined {
   const last = lastRefusal(track);
   if (!last) return undefined;
   const cause = causeOf(last.refusal);
-  const wasSurvived = !last.isFatal && track.process.state === "exited" && !track.process.exception;
+  const hasExitedWell = track.process.state === "exited" && !track.process.exception;
   const hasGoneOn = (track.device.recentSteps.at(-1)?.time ?? 0) > (track.device.refusal?.event.time ?? Infinity);
+  const wasCaught = hasExitedWell || hasGoneOn;
   return {
     kind: "outOfMemory",
-    severity: wasSurvived || hasGoneOn ? "warning" : "error",
+    severity: wasCaught ? "warning" : "error",
     title: TITLES[cause],
-    detail: explain(last.refusal, cause) + (wasSurvived || hasGoneOn ? " The error was caught." : ""),
+    detail: explain(last.refusal, cause) + (wasCaught ? " The error was caught." : ""),
     place: last.place ?? undefined,
     cause,
     setting: cause === "fragmentation" ? settingAgainstFragmentation(track.device) : undefined,

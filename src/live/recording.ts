@@ -9,8 +9,6 @@ import { Run } from "./run";
 const CHUNK_BYTES = 1 << 19;
 const FINGERPRINT_BYTES = 128;
 
-export class RecordingError extends Error {}
-
 export class RecordingReader {
   run = new Run();
   /** Lines that were not valid events. */
@@ -54,8 +52,8 @@ export class RecordingReader {
     if (bytesRead > 0 && !/^\uFEFF?\s*\{/.test(start.toString())) throw this.notARecording();
   }
 
-  private notARecording(): RecordingError {
-    return new RecordingError(`${this.path} is not a memory recording: its first line is not a header.`);
+  private notARecording(): Error {
+    return new Error(`${this.path} is not a memory recording: its first line is not a header.`);
   }
 
   private addLine(line: string): void {
@@ -65,9 +63,7 @@ export class RecordingReader {
     if (!this.run.header) {
       if (typeof event === "string" || event.type !== "header") throw this.notARecording();
       if (event.schemaVersion > RECORDING_VERSION) {
-        throw new RecordingError(
-          `${this.path} has format version ${event.schemaVersion}; update VRAM Lens to open it.`,
-        );
+        throw new Error(`${this.path} has format version ${event.schemaVersion}; update VRAM Lens to open it.`);
       }
     }
     if (event === "invalid") this.damagedLines++;

@@ -3,7 +3,7 @@ import { DeviceHistory } from "./device";
 import type { EventOf, Place, RunEvent } from "./events";
 
 /** Holds a million samples of allocated and reserved bytes unthinned, in about 70 MB at worst. */
-export const MAX_POINTS = 2_200_000;
+const MAX_POINTS = 2_200_000;
 /** A job that keeps starting processes forgets the oldest finished ones. */
 export const MAX_PROCESSES = 128;
 const MAX_DEVICES_PER_PROCESS = 32;

@@ -1,11 +1,13 @@
 // Registers the memory panel, the debug type and their commands.
 import * as vscode from "vscode";
 import { notebookLine } from "../live/environment";
+import { registerHandlers, showMessage } from "../ui";
 import { configurationFor, NEEDS_TRUST, registerDebugType } from "./debug-type";
-import { chooseRecording, inWorkspace, showFailure } from "./files";
+import { chooseRecording, inWorkspace } from "./dialogs";
 import type { LiveHost } from "./host";
 import { MemoryPanel } from "./panel";
-import { estimateOf, watchSessions } from "./sessions";
+import { estimateOf } from "./run-estimate";
+import { watchSessions } from "./sessions";
 import { FileSource } from "./sources";
 
 function scriptToRun(host: LiveHost, given: unknown): vscode.Uri {
@@ -33,12 +35,12 @@ export function activateLive(context: vscode.ExtensionContext, host: LiveHost): 
   const pathOf = (given: unknown): string | undefined => (given instanceof vscode.Uri ? given.fsPath : undefined);
 
   const commands: Record<string, (given?: unknown) => unknown> = {
-    showPanel: () => panel.reveal(),
-    debugWithPanel: (given) => start(host, given, false),
-    runWithPanel: (given) => start(host, given, true),
-    saveRecording: (given) => panel.save(pathOf(given)),
-    compareRecording: (given) => panel.compare(pathOf(given)),
-    async openRecording(given) {
+    "vramlens.showPanel": () => panel.reveal(),
+    "vramlens.debugWithPanel": (given) => start(host, given, false),
+    "vramlens.runWithPanel": (given) => start(host, given, true),
+    "vramlens.saveRecording": (given) => panel.save(pathOf(given)),
+    "vramlens.compareRecording": (given) => panel.compare(pathOf(given)),
+    async "vramlens.openRecording"(given) {
       const path = pathOf(given) ?? (await chooseRecording("Open Memory Recording"));
       if (path === undefined) return;
       const progress = { location: vscode.ProgressLocation.Window, title: "Reading the recording" };
@@ -46,11 +48,11 @@ export function activateLive(context: vscode.ExtensionContext, host: LiveHost): 
       panel.show(source);
       if (!source.run.estimate) void estimateOf(host, source).then((estimate) => estimate && source.run.add(estimate));
     },
-    async copyNotebookLine() {
+    async "vramlens.copyNotebookLine"() {
       const path = inWorkspace("kernel-memory.jsonl");
       await vscode.env.clipboard.writeText(notebookLine(path));
       panel.show(await FileSource.open(path, true));
-      void vscode.window.showInformationMessage("Copied a line of Python. Run it in a cell to record the kernel.");
+      showMessage("info", "Copied a line of Python. Run it in a cell to record the kernel.");
     },
   };
 
@@ -60,14 +62,6 @@ export function activateLive(context: vscode.ExtensionContext, host: LiveHost): 
     vscode.workspace.onDidGrantWorkspaceTrust(() => panel.postEstimate()),
     ...registerDebugType(host),
     ...watchSessions(host, panel),
-    ...Object.entries(commands).map(([name, run]) =>
-      vscode.commands.registerCommand(`vramlens.${name}`, async (given?: unknown) => {
-        try {
-          await run(given);
-        } catch (error) {
-          showFailure(error);
-        }
-      }),
-    ),
+    ...registerHandlers(commands),
   );
 }

@@ -7,7 +7,7 @@ import { Bridge } from "../debug/bridge";
 import { locateDebugpy } from "../debug/debugpy";
 import { interpreterOf } from "../debug/launch";
 import { DEBUG_TYPE, type LaunchConfiguration } from "../debug/protocol";
-import { showFailure } from "./files";
+import { showFailure } from "../ui";
 import type { LiveHost } from "./host";
 
 type Configuration = vscode.DebugConfiguration & LaunchConfiguration;

@@ -4,11 +4,13 @@ import * as vscode from "vscode";
 import type { EventOf } from "../live/events";
 import type { Track } from "../live/run";
 import { memoryVizSnapshot } from "../live/snapshot";
-import { chooseDestination, chooseRecording, revealPlace, showFailure } from "./files";
+import { showFailure } from "../ui";
+import { chooseDestination, chooseRecording } from "./dialogs";
 import type { LiveHost } from "./host";
 import { mapView } from "./map-view";
 import type { Action, FromPage, TimeRange } from "./messages";
 import { Page } from "./page";
+import { revealPlace } from "./places";
 import { chartView, runView } from "./run-view";
 import { FileSource, type RunSource } from "./sources";
 

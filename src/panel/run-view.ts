@@ -18,7 +18,7 @@ export interface ShownRun {
   notes: string[];
 }
 
-export function statusOf({ run, isLive }: ShownRun): RunView["status"] {
+function statusOf({ run, isLive }: ShownRun): RunView["status"] {
   const processes = [...run.processes.values()];
   if (processes.some(({ isPaused }) => isPaused) && isLive) return { text: "Paused", tone: "paused" };
   if (isLive) return { text: "Running", tone: "live" };
@@ -120,7 +120,7 @@ function trackView(shown: ShownRun, track: Track, compared: Track | undefined): 
 }
 
 /** The same rank and device in another run, or failing that its main track. */
-export function counterpart(other: Run, { process, device }: Track): Track | undefined {
+function counterpart(other: Run, { process, device }: Track): Track | undefined {
   return (
     other.tracks.find((each) => each.process.rank === process.rank && each.device.name === device.name) ??
     other.mainTrack

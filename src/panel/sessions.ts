@@ -1,28 +1,12 @@
-// Feeds the panel from debug sessions, and gives each run the estimate of its script.
+// Feeds the panel from debug sessions.
 import * as vscode from "vscode";
 import { COMMAND_REQUEST, DEBUG_TYPE, EVENTS_EVENT, type EventsBody } from "../debug/protocol";
-import { type EventOf, now, type RunEvent } from "../live/events";
-import { findSource } from "./files";
+import { now, type RunEvent } from "../live/events";
 import type { LiveHost } from "./host";
 import type { MemoryPanel } from "./panel";
-import { type RunSource, SessionSource } from "./sources";
+import { estimateOf } from "./run-estimate";
+import { SessionSource } from "./sources";
 import { StopHint } from "./stop-hint";
-
-/** The estimate of the script that the run reports, as that script stands on this machine. */
-export async function estimateOf(
-  host: LiveHost,
-  { run, folders }: RunSource,
-): Promise<EventOf<"estimate"> | undefined> {
-  const program = run.mainTrack?.process.program;
-  const file = program?.endsWith(".py") ? findSource(program, folders) : undefined;
-  if (!program || !file) return undefined;
-  const command = run.header?.command ?? [];
-  const position = command.findIndex((word) => word.endsWith(".py") && program.endsWith(word.replace(/^\.\//, "")));
-  const estimate = await host.estimateFor(file, position < 0 ? undefined : command.slice(position + 1));
-  if (!estimate || estimate.status === "none") return undefined;
-  const { peakAllocatedBytes, status } = estimate;
-  return { type: "estimate", time: now(), peakAllocatedBytes, isLowerBound: status === "partial" };
-}
 
 /** The panel shows the newest session. An older one goes on running and debugging without it. */
 export function watchSessions(host: LiveHost, panel: MemoryPanel): vscode.Disposable[] {
