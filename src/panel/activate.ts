@@ -38,7 +38,7 @@ export function activateLive(context: vscode.ExtensionContext, host: LiveHost): 
     "vramlens.showPanel": () => panel.reveal(),
     "vramlens.debugWithPanel": (given) => start(host, given, false),
     "vramlens.runWithPanel": (given) => start(host, given, true),
-    "vramlens.saveRecording": (given) => panel.save(pathOf(given)),
+    "vramlens.saveRecording": (given) => panel.save(given instanceof vscode.Uri ? given : undefined),
     "vramlens.compareRecording": (given) => panel.compare(pathOf(given)),
     async "vramlens.openRecording"(given) {
       const path = pathOf(given) ?? (await chooseRecording("Open Memory Recording"));

@@ -13,6 +13,7 @@ export async function chooseRecording(title: string): Promise<string | undefined
   return (await vscode.window.showOpenDialog({ title, filters, defaultUri }))?.[0].fsPath;
 }
 
-export async function chooseDestination(name: string): Promise<string | undefined> {
-  return (await vscode.window.showSaveDialog({ defaultUri: vscode.Uri.file(inWorkspace(name)) }))?.fsPath;
+/** A URI, since in a remote window the dialog also offers the local machine's files. */
+export async function chooseDestination(name: string): Promise<vscode.Uri | undefined> {
+  return vscode.window.showSaveDialog({ defaultUri: vscode.Uri.file(inWorkspace(name)) });
 }

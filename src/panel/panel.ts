@@ -1,5 +1,5 @@
 // The memory panel: which run it shows, and what its buttons do.
-import { writeFile } from "node:fs/promises";
+import { copyFile, readFile } from "node:fs/promises";
 import * as vscode from "vscode";
 import type { EventOf } from "../live/events";
 import type { Track } from "../live/run";
@@ -66,11 +66,13 @@ export class MemoryPanel implements vscode.Disposable {
     if (path !== undefined) this.setCompared(await FileSource.open(path));
   }
 
-  async save(path?: string): Promise<void> {
+  async save(destination?: vscode.Uri): Promise<void> {
     const { source } = this;
     if (!source) throw new Error("There is no run to save.");
-    path ??= await chooseDestination("run.jsonl");
-    if (path !== undefined) await source.saveAs(path);
+    destination ??= await chooseDestination("run.jsonl");
+    // A recording can be large, so it passes through memory only on its way to another machine.
+    if (destination?.scheme === "file") await copyFile(source.path, destination.fsPath);
+    else if (destination) await vscode.workspace.fs.writeFile(destination, await readFile(source.path));
   }
 
   postEstimate(): void {
@@ -149,8 +151,8 @@ export class MemoryPanel implements vscode.Disposable {
     untrackLines: () => this.source?.ask({ command: "trackLines", isOn: false }),
     snapshot: async () => {
       const segments = this.track?.device.segments;
-      const path = segments && (await chooseDestination("snapshot.pickle"));
-      if (segments && path) await writeFile(path, memoryVizSnapshot(segments));
+      const destination = segments && (await chooseDestination("snapshot.pickle"));
+      if (segments && destination) await vscode.workspace.fs.writeFile(destination, memoryVizSnapshot(segments));
     },
   };
 }

@@ -1,6 +1,5 @@
 // Where the panel's runs come from: a debug session, or a recording that may still be growing.
 import { mkdtempSync, rmSync } from "node:fs";
-import { copyFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { basename, dirname, join } from "node:path";
 import type { ProbeCommand, RunEvent } from "../live/events";
@@ -15,8 +14,9 @@ const FOLLOW_MS = 500;
 export interface RunSource extends ShownRun {
   /** Where the run's relative paths may be found. */
   folders: string[];
+  /** The file that holds the whole recording. */
+  readonly path: string;
   ask(command: ProbeCommand): void;
-  saveAs(path: string): Promise<void>;
   dispose(): void;
 }
 
@@ -29,6 +29,10 @@ export class SessionSource implements RunSource {
     readonly title: string,
     readonly ask: (command: ProbeCommand) => void,
   ) {}
+
+  get path(): string {
+    return this.writer.path;
+  }
 
   get isLive(): boolean {
     return this.run.end === undefined;
@@ -47,13 +51,9 @@ export class SessionSource implements RunSource {
     for (const event of events) this.run.add(event);
   }
 
-  saveAs(path: string): Promise<void> {
-    return copyFile(this.writer.path, path);
-  }
-
   dispose(): void {
     this.writer.close();
-    rmSync(dirname(this.writer.path), { recursive: true, force: true });
+    rmSync(dirname(this.path), { recursive: true, force: true });
   }
 }
 
@@ -64,7 +64,7 @@ export class FileSource implements RunSource {
   private timer?: NodeJS.Timeout;
   private isDisposed = false;
 
-  private constructor(private readonly path: string) {
+  private constructor(readonly path: string) {
     this.reader = new RecordingReader(path);
   }
 
@@ -98,10 +98,6 @@ export class FileSource implements RunSource {
   }
 
   ask(): void {}
-
-  saveAs(path: string): Promise<void> {
-    return copyFile(this.path, path);
-  }
 
   dispose(): void {
     this.isDisposed = true;
