@@ -20,8 +20,11 @@ export function activate(context: vscode.ExtensionContext) {
     estimateFor: (file: string, args?: string[]) => analysis.estimate(file, args).catch(() => undefined),
     interpreter: (resource?: vscode.Uri) => settings.interpreter(resource),
     launchSettings(script: vscode.Uri) {
-      const run = analysis.currentStatus()?.run;
-      return run?.script === script.fsPath ? { args: run.args, ...run.launch } : {};
+      const run = analysis.statusOf(script.fsPath)?.run;
+      if (!run) return {};
+      // What the run inherits anyway is left out, since `env` would override the workspace's .env file.
+      const added = Object.entries(run.env).filter(([name, value]) => process.env[name] !== value);
+      return { args: run.args, env: Object.fromEntries(added), cwd: run.cwd };
     },
   };
   activateLive(context, host);

@@ -51,7 +51,7 @@ export class Configuration {
     settings.gpu ??= detected?.gpu;
     // The Python extension remembers interpreters that have since been deleted.
     const detectedPython = detected?.python && findExecutable(files, detected.python, folder);
-    settings.python = isRestricted ? layer.python : (settings.python ?? detectedPython);
+    settings.python = isRestricted ? layer.python : (detectedPython ?? settings.python);
     const checkOptions = { root: folder, levels: settings.rules, thresholdBytes: settings.minFindingBytes };
     return {
       settings,
@@ -86,6 +86,7 @@ function planRun(files: Files, script: string, folder: string, settings: Setting
       script,
       args: request.args,
       env: request.env,
+      cwd: request.cwd,
       origin,
       profile: profile ?? null,
       launch: { env: launch?.env, cwd: launch?.cwd },

@@ -12,7 +12,7 @@ export interface EditorOptions {
   profile?: string;
   codeLens?: boolean;
   inlayHints?: boolean;
-  /** Used when neither the editor's settings nor pyproject.toml name one. */
+  /** `gpu` is used when no setting names one. `python`, the Python extension's selection, outranks the settings. */
   detected?: { gpu?: string; python?: string };
   /** The workspace is not trusted, so it may not choose the interpreter. */
   isRestricted?: boolean;
@@ -28,6 +28,7 @@ export interface Run {
   script: string;
   args: string[];
   env: Record<string, string>;
+  cwd: string;
   /** Where the arguments come from, in words; null for the plain settings. */
   origin: string | null;
   profile: string | null;

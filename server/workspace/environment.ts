@@ -4,7 +4,7 @@ import { homedir } from "node:os";
 import { delimiter, dirname, isAbsolute, join, resolve } from "node:path";
 import { type Files, readIfText } from "./files";
 
-const WORKSPACE_ENVIRONMENTS = [".venv", "venv", "env", ".env", ".conda"];
+export const WORKSPACE_ENVIRONMENTS = [".venv", "venv", "env", ".env", ".conda"];
 
 /**
  * The folders that hold installed packages. `python` is an interpreter's path or command name; without it, a virtual

@@ -9,6 +9,7 @@ import type { AnalysisClient } from "./client";
 import { downloadConfig } from "./hub-download";
 import { placeLabel } from "./place-label";
 import { askForArguments } from "./profiles";
+import { pythonExtension } from "./python-extension";
 import type { EditorSettings } from "./settings";
 
 export class Assumptions {
@@ -44,8 +45,7 @@ export class Assumptions {
   }
 
   private async choosePython(): Promise<void> {
-    const isNamed = vscode.workspace.getConfiguration("vramlens").get("python");
-    if (!isNamed && vscode.extensions.getExtension("ms-python.python")) {
+    if (pythonExtension()) {
       await vscode.commands.executeCommand("python.setInterpreter");
     } else {
       await vscode.commands.executeCommand("workbench.action.openSettings", "vramlens.python");

@@ -1,13 +1,15 @@
 // What the editor contributes to the settings: the user's own, and what it detects or remembers.
-import type { PythonExtension } from "@vscode/python-extension";
 import * as vscode from "vscode";
 import { type EditorOptions, SETTINGS_SECTION } from "../../server/lsp/protocol";
-import { findExecutable } from "../../server/workspace/environment";
+import { findExecutable, WORKSPACE_ENVIRONMENTS } from "../../server/workspace/environment";
 import { diskFiles } from "../../server/workspace/files";
 import { loadSettings, readLayer } from "../../server/workspace/settings";
 import { detectLocalGpu } from "./local-gpu";
+import { SelectedPython } from "./python-extension";
 
 const KEYS = "gpu gpus python args env profiles rules minFindingSize exclude codeLens inlayHints".split(" ");
+/** Where an environment keeps its interpreter: on POSIX, in a Windows venv, and in a Windows conda one. */
+const INTERPRETERS = ["bin/python", "Scripts/python", "python"];
 const LAST_GPU = "lastGpu";
 const profileKey = (script: string): string => `profile:${script}`;
 
@@ -15,10 +17,9 @@ export class EditorSettings implements vscode.Disposable {
   private readonly changed = new vscode.EventEmitter<void>();
   /** Something other than a `vramlens.*` setting has changed; the language client reports those itself. */
   readonly onDidChange = this.changed.event;
-  private readonly subscriptions = [this.changed, vscode.workspace.onDidGrantWorkspaceTrust(() => this.changed.fire())];
+  private readonly selectedPython = new SelectedPython(() => this.changed.fire());
+  private readonly trustListener = vscode.workspace.onDidGrantWorkspaceTrust(() => this.changed.fire());
   private detection: Promise<string | undefined> | undefined;
-  private pythonExtension: PythonExtension | undefined;
-  private pythonActivation: Promise<void> | undefined;
 
   constructor(private readonly context: vscode.ExtensionContext) {}
 
@@ -28,31 +29,29 @@ export class EditorSettings implements vscode.Disposable {
 
   async forServer(file: vscode.Uri): Promise<EditorOptions & Record<string, unknown>> {
     // The first figures do not wait for the Python extension, which can take seconds to start.
-    void this.activatePythonExtension();
+    void this.selectedPython.activate();
     return {
       ...Object.fromEntries(KEYS.map((key) => [key, this.chosenValue(key, file)])),
       profile: this.context.workspaceState.get(profileKey(file.fsPath)),
       detected: {
         gpu: (await this.localGpu()) ?? this.context.globalState.get(LAST_GPU),
-        python: this.activePython(file),
+        python: this.selectedPython.pathFor(file),
       },
       isRestricted: !vscode.workspace.isTrusted,
     };
   }
 
-  /** The interpreter to run a script with. */
+  /** The interpreter to run a script with, in a trusted workspace. The server reads packages in the same order. */
   async interpreter(resource = vscode.workspace.workspaceFolders?.[0]?.uri): Promise<string> {
     const path = resource?.fsPath ?? process.cwd();
     const folder = (resource && vscode.workspace.getWorkspaceFolder(resource)?.uri.fsPath) ?? path;
+    const find = (command: string | undefined) => command && findExecutable(diskFiles, command, folder);
+    await this.selectedPython.activate();
+    const selected = find(this.selectedPython.pathFor(resource));
+    if (selected) return selected;
     const layer = readLayer({ python: this.chosenValue("python", resource) ?? null }, SETTINGS_SECTION, folder);
-    const named = vscode.workspace.isTrusted ? loadSettings(diskFiles, path, layer).python : layer.python;
-    if (named) return named;
-    await this.activatePythonExtension();
-    const local = vscode.workspace.isTrusted
-      ? [".venv", "venv"].flatMap((name) => [`${name}/bin/python`, `${name}/Scripts/python`])
-      : [];
-    const found = [...local, "python3"].map((command) => findExecutable(diskFiles, command, folder));
-    return this.activePython(resource) ?? found.find((each) => each !== undefined) ?? "python";
+    const local = WORKSPACE_ENVIRONMENTS.flatMap((name) => INTERPRETERS.map((each) => `${name}/${each}`));
+    return loadSettings(diskFiles, path, layer).python ?? [...local, "python3"].map(find).find(Boolean) ?? "python";
   }
 
   async setGpu(gpu: string | undefined, file: vscode.Uri | undefined): Promise<void> {
@@ -82,7 +81,7 @@ export class EditorSettings implements vscode.Disposable {
   }
 
   dispose(): void {
-    for (const subscription of this.subscriptions) subscription.dispose();
+    for (const part of [this.changed, this.selectedPython, this.trustListener]) part.dispose();
   }
 
   /** A setting's default must not hide what pyproject.toml says, so only what the user set counts. */
@@ -92,24 +91,5 @@ export class EditorSettings implements vscode.Disposable {
     const isSet = (values?.workspaceFolderValue ?? values?.workspaceValue ?? values?.globalValue) !== undefined;
     const value = isSet ? configuration.get(key) : undefined;
     return value === "" ? undefined : value;
-  }
-
-  private activePython(file: vscode.Uri | undefined): string | undefined {
-    const path = this.pythonExtension?.environments.getActiveEnvironmentPath(file).path;
-    // "python" is its way of saying that nothing has been selected.
-    return path === "python" ? undefined : path;
-  }
-
-  private activatePythonExtension(): Promise<void> {
-    const extension = vscode.workspace.isTrusted && vscode.extensions.getExtension<PythonExtension>("ms-python.python");
-    if (!extension) return Promise.resolve();
-    const activate = async (): Promise<void> => {
-      const api = await extension.activate();
-      this.subscriptions.push(api.environments.onDidChangeActiveEnvironmentPath(() => this.changed.fire()));
-      this.pythonExtension = api;
-      this.changed.fire();
-    };
-    // Without it, the environment is found as on the command line.
-    return (this.pythonActivation ??= activate().catch(() => undefined));
   }
 }

@@ -1,6 +1,6 @@
 // Registers the `vramlens` debug type, and fills in what a launch configuration leaves out.
 import { existsSync } from "node:fs";
-import { basename, dirname, join } from "node:path";
+import { basename, dirname, join, resolve } from "node:path";
 import * as vscode from "vscode";
 import { allocatorEnvironment } from "../debug/allocator";
 import { Bridge } from "../debug/bridge";
@@ -49,7 +49,7 @@ async function complete(host: LiveHost, folder: vscode.WorkspaceFolder | undefin
   if (given.request !== "launch") return given;
   allocatorEnvironment(given.allocator);
   const cwd = given.cwd ?? folder?.uri.fsPath ?? (given.program && dirname(given.program));
-  const resource = given.program ? vscode.Uri.file(given.program) : folder?.uri;
+  const resource = given.program ? vscode.Uri.file(resolve(cwd ?? "", given.program)) : folder?.uri;
   const python = interpreterOf(given, await host.interpreter(resource));
   const debugpyPath =
     given.debugpyPath ?? (await locateDebugpy(python, cwd)) ?? bundledDebugpy() ?? (await installDebugpy(python, cwd));

@@ -4,6 +4,7 @@ import { once } from "node:events";
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
+import { createVSIX } from "@vscode/vsce";
 import { chromium } from "playwright-core";
 import { ensureChromium, ensureCodeServer } from "../../../scripts/tools.mjs";
 import { packagedExtension } from "./vsix";
@@ -35,15 +36,28 @@ const QUIET_SETTINGS = {
   "security.workspace.trust.startupPrompt": "never",
 };
 
-export interface VsCodeOptions {
+interface VsCodeOptions {
   settings?: Record<string, unknown>;
   /** Opens folders in Restricted Mode. */
   isRestricted?: boolean;
   env?: Record<string, string>;
+  /** The folders of other extensions to install. */
+  extensions?: string[];
   viewport?: { width: number; height: number };
 }
 
-export async function startVsCode({ settings, isRestricted, env: extraEnv, viewport }: VsCodeOptions = {}) {
+async function pack(cwd: string, packagePath: string): Promise<string> {
+  await createVSIX({ cwd, packagePath, dependencies: false, allowMissingRepository: true, skipLicense: true });
+  return packagePath;
+}
+
+export async function startVsCode({
+  settings,
+  isRestricted,
+  env: extraEnv,
+  extensions = [],
+  viewport,
+}: VsCodeOptions = {}) {
   const home = mkdtempSync(join(tmpdir(), "vramlens-vscode-"));
   mkdirSync(join(home, "user/User"), { recursive: true });
   writeFileSync(join(home, "user/User/settings.json"), JSON.stringify({ ...QUIET_SETTINGS, ...settings }));
@@ -54,10 +68,14 @@ export async function startVsCode({ settings, isRestricted, env: extraEnv, viewp
   env.PATH = bin + delimiter + env.PATH;
   const common = ["--config", join(home, "config.yaml"), "--disable-telemetry", "--disable-update-check"];
   common.push("--user-data-dir", join(home, "user"), "--extensions-dir", join(home, "extensions"));
-  execFileSync(join(bin, "code-server"), [...common, "--install-extension", packagedExtension()], { env });
+  const others = await Promise.all(extensions.map((folder, index) => pack(folder, join(home, `${index}.vsix`))));
+  const installing = [packagedExtension(), ...others].flatMap((vsix) => ["--install-extension", vsix]);
+  execFileSync(join(bin, "code-server"), [...common, ...installing], { env });
 
   const serving = ["--bind-addr", "127.0.0.1:0", "--auth", "none", "--disable-proxy"];
   if (!isRestricted) serving.push("--disable-workspace-trust");
+  // The browser goes first: if it fails, no detached server is left behind.
+  const browser = await chromium.launch({ executablePath: ensureChromium(), args: CHROMIUM_FLAGS });
   const server = spawn(join(bin, "code-server"), [...common, ...serving], { env, detached: true });
   const exited = once(server, "exit");
   const listening = new Promise<string>((resolve, reject) => {
@@ -70,7 +88,6 @@ export async function startVsCode({ settings, isRestricted, env: extraEnv, viewp
     server.stderr.on("data", read);
     void exited.then(() => reject(new Error(`code-server stopped:\n${output}`)));
   });
-  const browser = await chromium.launch({ executablePath: ensureChromium(), args: CHROMIUM_FLAGS });
   const host = await listening;
   const context = await browser.newContext({ viewport: viewport ?? { width: 1280, height: 800 } });
   context.setDefaultTimeout(90_000);

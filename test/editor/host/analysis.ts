@@ -1,26 +1,16 @@
-// Runs inside VS Code's extension host, which calls `run`.
+// Estimates, findings and fixes, through VS Code's own API.
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
 import { setTimeout as delay } from "node:timers/promises";
 import * as vscode from "vscode";
-import { modelBytes } from "../support/scripts";
+import { modelBytes } from "../../support/scripts";
+import { command, show, suiteOf, until, uriOf } from "./support";
 
-const uriOf = (name) => vscode.Uri.joinPath(vscode.workspace.workspaceFolders[0].uri, name);
-const show = async (name) => (await vscode.window.showTextDocument(uriOf(name), { preview: false })).document;
-const command = (name, ...args) => vscode.commands.executeCommand(name, ...args);
 const codesIn = (uri) => vscode.languages.getDiagnostics(uri).map(({ code }) => code?.value ?? code);
 const serverIds = () =>
   spawnSync("pgrep", ["-P", String(process.pid), "-f", "cli.js lsp"])
     .stdout.toString()
     .match(/\d+/g) ?? [];
-
-async function until(read) {
-  for (const deadline = Date.now() + 60_000; Date.now() < deadline; await delay(100)) {
-    const value = await read();
-    if (value) return value;
-  }
-  assert.fail(`timed out waiting for ${read}`);
-}
 
 async function replace(document, old, text) {
   const start = document.getText().indexOf(old);
@@ -33,7 +23,7 @@ async function replace(document, old, text) {
   assert.ok(start >= 0 && (await vscode.workspace.applyEdit(edit)));
 }
 
-const tests = {
+export const run = suiteOf({
   async "a project with neither framework starts no server"(api) {
     await show("plain.py");
     await delay(1000);
@@ -58,10 +48,9 @@ const tests = {
   async "a finding appears, and its quick-fix removes it"() {
     const document = await show("train.py");
     await replace(document, "backward()", "backward(retain_graph=True)");
-    await until(() => codesIn(document.uri).includes("needless-retain-graph"));
-    const { range } = vscode.languages
-      .getDiagnostics(document.uri)
-      .find(({ code }) => code.value === "needless-retain-graph");
+    const { range } = await until(() =>
+      vscode.languages.getDiagnostics(document.uri).find(({ code }) => code.value === "needless-retain-graph"),
+    );
     const fix = await until(async () =>
       (await command("vscode.executeCodeActionProvider", document.uri, range)).find((action) => action.isPreferred),
     );
@@ -85,11 +74,11 @@ const tests = {
     const [model, loop] = [2, 4].map((index) => notebook.cellAt(index).document);
     await until(() => codesIn(loop.uri).includes("empty-cache-in-loop"));
     // A cell has lenses only once it has been drawn.
-    const [lens] = await until(() => {
+    await until(async () => {
       editor.revealRange(new vscode.NotebookRange(4, 5));
-      return command("vscode.executeCodeLensProvider", loop.uri).then(undefined, () => undefined);
+      const [lens] = await command("vscode.executeCodeLensProvider", loop.uri);
+      return /peak, fits L4/.test(lens.command.title);
     });
-    assert.match(lens.command.title, /peak, fits L4/);
     await replace(model, "1024", "256");
     await until(() => isShown(256));
 
@@ -112,13 +101,4 @@ const tests = {
     await until(() => serverIds().some((other) => other !== id));
     await until(() => api.currentEstimate()?.parameterBytes === modelBytes(128));
   },
-};
-
-export async function run() {
-  const api = await vscode.extensions.getExtension("vramlens.vramlens").activate();
-  for (const [name, test] of Object.entries(tests)) {
-    console.log(`Running: ${name}`);
-    await test(api);
-  }
-  console.log("All passed.");
-}
+});
