@@ -1,18 +1,11 @@
 // Runs Python through the estimator and lists what it allocated, in the form of the recordings.
 import { readFileSync } from "node:fs";
-import { estimate } from "../../server/analysis/estimate";
 import { context } from "../../server/frameworks/framework";
-import { diskFiles, withOverlay } from "../../server/workspace/files";
+import { estimateText } from "../support/estimate";
 import { timeline } from "../support/tensors";
 
 const PRELUDE = readFileSync("bench/gpu/operator_prelude.py", "utf8");
 const MARK_BYTES = 1021;
-
-export function estimateText(text: string, options = {}) {
-  const files = withOverlay(diskFiles, new Map([["/project/main.py", text]]));
-  const request = { file: "/project/main.py", cwd: "/project", args: [], env: {}, gpu: "h100", gpuCount: 1 };
-  return estimate({ ...request, device: "gpu", ...options }, files);
-}
 
 /** Runs one program of the operator sweep. Its `layout` must come out as recorded, or it stops with a note. */
 export function replayProgram({ program, layout: [shape, strides, dtype] }) {

@@ -1,10 +1,10 @@
 // What the recordings from one GPU cannot show: other GPUs, switches, unknown operands and mistakes.
 import { expect, test } from "vitest";
-import { estimateText } from "./allocations";
+import { estimateText } from "../support/estimate";
 
 const MIB = 2 ** 20;
 const HEAD = "import torch\nimport torch.nn.functional as F\nfrom torch import nn\n";
-const run = (text: string, options = {}) => estimateText(HEAD + text, options);
+const run = (text: string, options = {}) => estimateText(HEAD + text, {}, options);
 const messages = (result) => result.assumptions.map(({ message }) => message).join("\n");
 
 const attend = (dtype: string, mask = "None") => `

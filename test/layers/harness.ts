@@ -7,14 +7,18 @@ import { diskFiles, withOverlay } from "../../server/workspace/files";
 
 export const FIXTURES = resolve("test/fixtures/layers");
 
-/** Estimates a program in the fixtures' folder, or `text` as if it were there, and keeps what it prints. */
-export function estimateProgram(name, text?: string, { gpu = "h100", ...options } = {}) {
+/**
+ * Estimates a program in the fixtures' folder, or `text` as if it were there, and keeps what it prints.
+ * `natives` are further modules that it may import.
+ */
+export function estimateProgram(name, text?: string, { gpu = "h100", natives = {}, ...options } = {}) {
   const file = resolve(FIXTURES, name);
   const files = withOverlay(diskFiles, new Map(text === undefined ? [] : [[file, text]]));
   const request = { file, cwd: FIXTURES, args: [], env: {}, gpu, gpuCount: 1, device: "gpu", ...options };
   let output = "";
   const estimate = interpret({ request, gpu: findGpu(gpu), files }, () => {
     run.options.output = (printed) => (output += printed);
+    run.options.natives = { ...run.options.natives, ...natives };
     runScript(createScriptModule());
   });
   return { ...estimate, output };

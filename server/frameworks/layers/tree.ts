@@ -12,7 +12,7 @@ export function tableOf(layer: Value, table: string): PyDict | undefined {
   return found instanceof PyDict ? found : undefined;
 }
 
-export const joinPath = (prefix: string, name: string): string => (prefix ? `${prefix}.${name}` : name);
+const joinPath = (prefix: string, name: string): string => (prefix ? `${prefix}.${name}` : name);
 
 /** The entries that are not None. With `seen`, those in it are left out and the others are added to it. */
 export function membersOf(layer: Value, table: string, seen?: Set<Value>): Named[] {

@@ -16,13 +16,13 @@ import { bool, empty, float64, HOST, isInexact, Tensor, type Shape } from "../..
 import { cast, clone } from "../../tensor/ops/copy";
 import { arange, full } from "../../tensor/ops/creation";
 import { einsum } from "../../tensor/ops/einsum";
-import { sort } from "../../tensor/ops/gather";
 import { getItem, setItem } from "../../tensor/ops/indexing";
 import { cat, flip, repeat, repeatInterleave, roll } from "../../tensor/ops/join";
 import { matmul } from "../../tensor/ops/matmul";
 import { pointwise, where } from "../../tensor/ops/pointwise";
 import * as reductions from "../../tensor/ops/reduce";
 import { nonzero, unique } from "../../tensor/ops/selection";
+import { sort } from "../../tensor/ops/sort";
 import { expand, movedim, permute, reshape, tensorSplit, viewAsType } from "../../tensor/ops/views";
 import { valuesOf } from "../../tensor/values";
 import {

@@ -30,7 +30,7 @@ class CastRules extends Map<string, CastRule> {
   }
 }
 
-export interface AmpOptions {
+interface AmpOptions {
   level: AmpLevel;
   white: readonly string[];
   black: readonly string[];

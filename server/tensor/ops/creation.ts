@@ -14,10 +14,6 @@ export function zeros(shape: Shape, dtype: DType, device: Device): Tensor {
   return full(shape, 0, dtype, device);
 }
 
-export function ones(shape: Shape, dtype: DType, device: Device): Tensor {
-  return full(shape, 1, dtype, device);
-}
-
 /** `values` are in row-major order. */
 export function fromValues(shape: Shape, values: Values | undefined, dtype: DType, device: Device): Tensor {
   return derive(empty(shape, dtype, device), [], values && (() => values));

@@ -2,12 +2,11 @@
 import { record } from "../autograd/record";
 import { HOST } from "../device";
 import { bool, int64, uint8 } from "../dtype";
-import type { Operand } from "../operand";
+import { scalarValue, type Operand } from "../operand";
 import { broadcastShapes, broadcastStrides, contiguousStrides, iterationOrder, numelOf, range } from "../shape";
 import { sameShape, showShape, stridesInOrder, TensorError, type Shape } from "../shape";
 import { empty, emptyLike, keep, scratch, Tensor } from "../tensor";
 import { derive, positions, sampleOf, tabulate, type Values } from "../values";
-import { scalarValue } from "../operand";
 import { copyInto, to } from "./copy";
 import { zeros } from "./creation";
 import { fill, maskedFill } from "./pointwise";

@@ -4,7 +4,7 @@ import type { DType } from "../dtype";
 import { contiguousStrides, range, stridesInOrder, type Shape } from "../shape";
 import { empty, emptyLike, keep, type Tensor } from "../tensor";
 
-export interface ResultLayout {
+interface ResultLayout {
   shape: Shape;
   dtype: DType;
   /** Solver libraries return column-major matrices. */

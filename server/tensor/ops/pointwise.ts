@@ -108,10 +108,10 @@ function binary(name: string): (a: Operand, b: Operand) => Tensor {
   return (a, b) => pointwise(name, [a, b]);
 }
 
-export const [neg, abs, sign, exp, log, sqrt, rsqrt] = ["neg", "abs", "sign", "exp", "log", "sqrt", "rsqrt"].map(unary);
-export const [sin, cos, tanh, sigmoid, relu] = ["sin", "cos", "tanh", "sigmoid", "relu"].map(unary);
+export const [neg, abs, sign, exp, log, rsqrt] = ["neg", "abs", "sign", "exp", "log", "rsqrt"].map(unary);
+export const [sin, cos] = ["sin", "cos"].map(unary);
 export const [add, sub, mul, div, pow] = ["add", "sub", "mul", "div", "pow"].map(binary);
-export const [eq, ne, lt, le, gt, ge] = ["eq", "ne", "lt", "le", "gt", "ge"].map(binary);
+export const [eq, lt, le, gt, ge] = ["eq", "lt", "le", "gt", "ge"].map(binary);
 export const [maximum, minimum] = ["maximum", "minimum"].map(binary);
 
 export function clamp(x: Tensor, min: Operand | undefined, max: Operand | undefined, inPlace = false): Tensor {

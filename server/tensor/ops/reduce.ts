@@ -121,15 +121,15 @@ function extreme(name: string, fold: Fold): (x: Tensor, dims?: Dims, keepdim?: b
 export const amax = extreme("Amax", largest);
 export const amin = extreme("Amin", smallest);
 
-export type Pick = "max" | "min" | "median";
+type Statistic = "max" | "min" | "median";
 const VALUE_AND_INDEX_BYTES = 16;
 
-function picker(pick: Pick): (lane: number[]) => number {
+function picker(pick: Statistic): (lane: number[]) => number {
   if (pick === "median") return (lane) => lane.toSorted((a, b) => a - b)[(lane.length - 1) >> 1];
   return pick === "max" ? largest : smallest;
 }
 
-export function argExtreme(pick: Pick, x: Tensor, dim?: number, keepdim = false): Tensor {
+export function argExtreme(pick: Statistic, x: Tensor, dim?: number, keepdim = false): Tensor {
   const fold: Fold = (lane) => lane.indexOf(picker(pick)(lane));
   const out = reduce(x, wrapDims(x, dim), keepdim, int64, fold, VALUE_AND_INDEX_BYTES);
   out.storage.choices = x.numel / out.numel;
@@ -137,7 +137,7 @@ export function argExtreme(pick: Pick, x: Tensor, dim?: number, keepdim = false)
 }
 
 /** The chosen value along a dimension, and where it is. */
-export function pickAlong(pick: Pick, x: Tensor, dim: number | undefined, keepdim = false): [Tensor, Tensor] {
+export function pickAlong(pick: Statistic, x: Tensor, dim: number | undefined, keepdim = false): [Tensor, Tensor] {
   const values = allocateReduced(x, wrapDims(x, dim), keepdim, x.dtype, picker(pick));
   const indices = argExtreme(pick, x, dim, keepdim);
   const shape = x.shape;

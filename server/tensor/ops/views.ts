@@ -10,7 +10,7 @@ import { cat, stack } from "./join";
 import { sumTo } from "./reduce";
 
 /** A view with no history yet. */
-export function window(x: Tensor, shape: Shape, strides: Shape, offset = x.offset): Tensor {
+function window(x: Tensor, shape: Shape, strides: Shape, offset = x.offset): Tensor {
   const out = alias(x, shape, strides, offset);
   out.base = x.base ?? x;
   out.baseGradFn = out.base.gradFn;
@@ -35,12 +35,16 @@ function inferShape(requested: Shape, numel: number): Shape {
   return shape;
 }
 
+function regrouped(x: Tensor, shape: Shape, strides: Shape): Tensor {
+  const from = x.shape;
+  return viewed("View", window(x, shape, strides), x, (grad) => reshape(grad, from));
+}
+
 export function view(x: Tensor, requested: Shape): Tensor {
   const shape = inferShape(requested, x.numel);
   const strides = viewStrides(x.shape, x.strides, shape);
   if (!strides) throw new TensorError("This view does not fit the tensor's strides; use reshape instead");
-  const from = x.shape;
-  return viewed("View", window(x, shape, strides), x, (grad) => reshape(grad, from));
+  return regrouped(x, shape, strides);
 }
 
 /** Reshapes a fresh row-major result without making it a view, so that it can still be written to cheaply. */
@@ -53,8 +57,7 @@ export function reshape(x: Tensor, requested: Shape): Tensor {
   const shape = inferShape(requested, x.numel);
   const strides = viewStrides(x.shape, x.strides, shape);
   if (!strides) return relabel(clone(x, "contiguous"), shape);
-  const from = x.shape;
-  return viewed("View", window(x, shape, strides), x, (grad) => reshape(grad, from));
+  return regrouped(x, shape, strides);
 }
 
 export function aliasView(x: Tensor): Tensor {
@@ -124,11 +127,6 @@ export function expand(x: Tensor, sizes: Shape): Tensor {
   if (!fits) throw new TensorError(`Shape ${showShape(x.shape)} cannot be expanded to ${showShape(sizes)}`);
   const from = x.shape;
   return viewed("Expand", window(x, shape, strides), x, (grad) => sumTo(grad, from));
-}
-
-/** `expand`, but `x` itself if it has the shape already. */
-export function broadcastTo(x: Tensor, shape: Shape): Tensor {
-  return sameShape(x.shape, shape) ? x : expand(x, shape);
 }
 
 export function squeeze(x: Tensor, dims?: number | Shape): Tensor {

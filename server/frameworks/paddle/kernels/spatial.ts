@@ -1,11 +1,11 @@
-// Paddle's convolutions and pooling, with channels first, and the kernels whose result Python sizes.
-import { asIndex, asString, isTruthy, Native, toArray, type Value } from "../../../python";
+// Paddle's convolutions and pooling, with channels first.
+import { asIndex, isTruthy, type Value } from "../../../python";
 import { int32, type MaybeTensor, scratch, type Shape, type Tensor } from "../../../tensor";
 import { convolution } from "../../../tensor/kernels/convolution";
 import type { ConvolutionPass } from "../../../tensor/kernels/convolution-problem";
 import { convolutionScratchBytes } from "../../../tensor/kernels/convolution-scratch";
 import { fresh, perDimension } from "../../../tensor/kernels/support";
-import { asShape, asTensor, type Operator, operator, optionalShape, optionalTensor } from "../../bridge";
+import { asShape, asTensor, type Operator, optionalShape, optionalTensor } from "../../bridge";
 import { bytesFlag } from "../flags";
 import { type Kernel, kernel } from "../kernel";
 import { binary } from "../ops/elementwise";
@@ -97,13 +97,3 @@ export const spatialKernels: Record<string, Operator> = {
   },
   "pool(x, sizes, with_mask)": (x, sizes, withMask) => pooled(asTensor(x), asShape(sizes), isTruthy(withMask)),
 };
-
-const sizedByCaller: Operator = (name, inputs, shape, saves) =>
-  kernel({ name: asString(name), saves: asString(saves) }, toArray(inputs).map(optionalTensor), (first) =>
-    fresh(first, asShape(shape)),
-  );
-
-/** `opaque(name, inputs, shape, saves)` is any kernel whose result Python has sized. Notes call it by that name. */
-export const opaque = new Native("opaque", (args) =>
-  operator(`${asString(args[0])}(name, inputs, shape, saves)`, sizedByCaller).invoke(args),
-);

@@ -1,9 +1,10 @@
 // The operators that copy elements into a new arrangement. Unlike PyTorch's, `split` and `expand` are among them.
 import { asIndex, isTruthy, PyList, PySequence, type Value } from "../../../python";
 import { int64, range, type Shape, type Tensor } from "../../../tensor";
-import { gather, indexSelect, sort, topk } from "../../../tensor/ops/gather";
+import { gather, indexSelect } from "../../../tensor/ops/gather";
 import * as join from "../../../tensor/ops/join";
 import { nonzero, unique } from "../../../tensor/ops/selection";
+import { sort, topk } from "../../../tensor/ops/sort";
 import * as views from "../../../tensor/ops/views";
 import { asScalar, asShape, asTensor, asTensors, type Operator, optionalFlag, optionalIndex } from "../../bridge";
 import { optionalShape, unwrap, wrap } from "../../bridge";

@@ -45,7 +45,7 @@ const TESTS = `equal:eq not_equal:ne less_than:lt less_equal:le greater_than:gt 
 for (const [name, primitive = name] of TESTS.split(/\s+/).map((entry) => entry.split(":")))
   BINARY[name] = [primitive, {}];
 
-export function cast(x: Tensor, dtype: DType): Tensor {
+function cast(x: Tensor, dtype: DType): Tensor {
   // Mixed precision leaves an explicit cast alone.
   return to(x, { dtype, copy: true, format: "contiguous" });
 }
@@ -77,7 +77,7 @@ export function binary(name: string, left: Operand, right: Operand): Tensor {
   return binary(name, full(right.shape, left, right.dtype, right.device), right);
 }
 
-export function unary(spec: Kernel, primitive: string, x: Tensor): Tensor {
+function unary(spec: Kernel, primitive: string, x: Tensor): Tensor {
   return kernel(spec, [x], (input) => pointwise(primitive, [input]));
 }
 

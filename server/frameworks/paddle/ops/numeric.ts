@@ -46,10 +46,8 @@ function broadcastGradients(grad: Tensor, inputs: Tensor[], needs: readonly bool
   });
 }
 
-const isTransposedMatrix = (x: Tensor): boolean => x.rank > 1 && transposedLayout(x);
-
-function transposedLayout({ shape, strides, rank }: Tensor): boolean {
-  const isColumnMajor = strides[rank - 2] === 1 && strides[rank - 1] === shape[rank - 2];
+function isTransposedMatrix({ shape, strides, rank }: Tensor): boolean {
+  const isColumnMajor = rank > 1 && strides[rank - 2] === 1 && strides[rank - 1] === shape[rank - 2];
   return isColumnMajor && shape.slice(0, -2).every((_, dim) => strides[dim] === numelOf(shape.slice(dim + 1)));
 }
 

@@ -3,11 +3,11 @@ import { asIndex, asString, isTruthy, PySequence, PyTuple, toArray } from "../..
 import { autocastOutputType, sameShape, type Tensor } from "../../../tensor";
 import { einsum } from "../../../tensor/ops/einsum";
 import { fft, type Transform } from "../../../tensor/ops/fft";
-import { sort, topk } from "../../../tensor/ops/gather";
 import { addmm, baddbmm, bmm, matmul, mm } from "../../../tensor/ops/matmul";
 import { opaqueKernel } from "../../../tensor/ops/opaque";
 import { eq, maximum, minimum } from "../../../tensor/ops/pointwise";
 import * as reduce from "../../../tensor/ops/reduce";
+import { sort, topk } from "../../../tensor/ops/sort";
 import {
   asShape,
   asTensor,

@@ -15,10 +15,10 @@ import type { Device, DType, MemoryFormat, Shape } from "../../../tensor";
 import { asShape, isMissing } from "../../bridge";
 
 export const tensorBase = builtinClass("TensorBase");
-export const dtypeClass = builtinClass("dtype");
-export const deviceClass = builtinClass("device");
+const dtypeClass = builtinClass("dtype");
+const deviceClass = builtinClass("device");
 export const sizeClass = builtinClass("Size", types.tuple);
-export const memoryFormatClass = builtinClass("memory_format");
+const memoryFormatClass = builtinClass("memory_format");
 
 export class DTypeValue extends PyObject {
   constructor(readonly dtype: DType) {

@@ -1,25 +1,12 @@
-// Activations, normalisations, look-ups, attention and losses, under PyTorch's names and signatures.
-import {
-  asIndex,
-  asNumber,
-  assume,
-  asString,
-  isTruthy,
-  raise,
-  settle,
-  toArray,
-  unknown,
-  Unknown,
-  type Value,
-} from "../../../python";
-import { autocasting, empty, int64, type Tensor } from "../../../tensor";
-import { dropout, glu, logSoftmax, logSoftmaxAsIs, prelu, softmax } from "../../../tensor/kernels/activations";
+// Activations, normalisations, look-ups and attention, under PyTorch's names and signatures.
+import { asIndex, asNumber, assume, isTruthy, settle, unknown, Unknown, type Value } from "../../../python";
+import type { Tensor } from "../../../tensor";
+import { dropout, glu, logSoftmax, prelu, softmax } from "../../../tensor/kernels/activations";
 import { attention } from "../../../tensor/kernels/attention";
 import { batchNorm, instanceNorm, type BatchNormOperands } from "../../../tensor/kernels/batch-norm";
 import { bilinear } from "../../../tensor/kernels/bilinear";
 import { embedding, embeddingBag, oneHot } from "../../../tensor/kernels/embedding";
 import { groupNorm, layerNorm, rmsNorm, weightNorm } from "../../../tensor/kernels/layer-norm";
-import { ctcLoss, elementwiseLoss, isElementwiseLoss, marginLoss, nllLoss } from "../../../tensor/kernels/losses";
 import { arange } from "../../../tensor/ops/creation";
 import { linear } from "../../../tensor/ops/matmul";
 import { pointwise } from "../../../tensor/ops/pointwise";
@@ -27,14 +14,6 @@ import { reshape } from "../../../tensor/ops/views";
 import { valuesOf } from "../../../tensor/values";
 import { asShape, asTensor, isMissing, optionalFlag, optionalIndex, optionalTensor, type Operator } from "../../bridge";
 import { asDtype } from "../core/types";
-
-/** A loss's target can have only one shape, so an unknown one need not cost the whole backward pass. */
-function targetFor(input: Tensor, target: Value, holdsClasses: boolean): Tensor {
-  if (!(target instanceof Unknown)) return asTensor(target);
-  assume(`The loss's target is taken to match its input: ${target.reason}.`);
-  const shape = holdsClasses ? input.shape.filter((_, dim) => dim !== Math.min(1, input.rank - 1)) : input.shape;
-  return empty(shape, holdsClasses ? int64 : input.dtype, input.device);
-}
 
 /** The parameters between each activation's input and `inplace`. None of them changes what it allocates. */
 const ACTIVATIONS = {
@@ -201,37 +180,4 @@ export const denseFunctions: Record<string, Operator> = {
       causal: optionalFlag(causal) ?? false,
       groupedQuery: optionalFlag(grouped) ?? false,
     }),
-};
-
-export const lossParts: Record<string, Operator> = {
-  "autocast_operands(name, *operands)": (name, operands) => {
-    const given = toArray(operands);
-    if (given.some((operand) => operand instanceof Unknown)) return given;
-    return autocasting(asString(name), (...converted: Tensor[]) => converted)(...given.map(asTensor));
-  },
-  "loss_log_softmax(input)": (input) => logSoftmaxAsIs(asTensor(input), asTensor(input).rank === 1 ? 0 : 1),
-  "picked_loss(input, target, weight, reduces)": (input, target, weight, reduces) =>
-    nllLoss(asTensor(input), targetFor(asTensor(input), target, true), optionalTensor(weight), isTruthy(reduces)),
-  "elementwise_loss(name, input, target, reduces, *weights)": (name, input, target, reduces, weights) => {
-    const loss = asString(name);
-    if (!isElementwiseLoss(loss)) return raise("ValueError", `${loss} is not an elementwise loss`);
-    return elementwiseLoss(
-      loss,
-      asTensor(input),
-      targetFor(asTensor(input), target, false),
-      isTruthy(reduces),
-      toArray(weights).map(optionalTensor),
-    );
-  },
-  "margin_loss(input, target, reduces)": (input, target, reduces) =>
-    marginLoss(asTensor(input), asTensor(target), isTruthy(reduces)),
-  "ctc_losses(log_probs, targets)": (input, targets) => {
-    const [x, labels] = [asTensor(input), asTensor(targets)];
-    // Concatenated targets are taken to be of equal length.
-    return ctcLoss(
-      x,
-      labels,
-      labels.rank === 2 ? labels.shape[1] : Math.ceil(labels.numel / (x.rank === 3 ? x.shape[1] : 1)),
-    );
-  },
 };

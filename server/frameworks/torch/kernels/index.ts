@@ -1,7 +1,8 @@
 // The neural-network kernels as PyTorch exposes them.
 import type { Native, NativeModules } from "../../../python";
 import { operators } from "../../bridge";
-import { denseFunctions, denseTorchFunctions, lossParts, softmaxOperators } from "./dense";
+import { denseFunctions, denseTorchFunctions, softmaxOperators } from "./dense";
+import { lossParts } from "./losses";
 import { recurrentFunctions } from "./recurrent";
 import { spatialFunctions, spatialParts } from "./spatial";
 

@@ -5,17 +5,12 @@ from typing import Any
 import _vramlens
 
 import paddle
+from paddle._arguments import listed
 from paddle.io.dataset import Dataset
 
 
-def _listed(value: Any) -> list[Any]:
-    if value is None or _vramlens.is_unknown(value):
-        return [] if value is None else [value]
-    return list(value) if isinstance(value, (list, tuple)) else [value]
-
-
 def _tensors(values: Any) -> list[Any]:
-    return [paddle.to_tensor(value) for value in _listed(values)]
+    return [paddle.to_tensor(value) for value in listed(values)]
 
 
 def _as_loader(data: Any, batch_size: int, drop_last: bool = False) -> Any:
@@ -30,11 +25,11 @@ class Model:
     save = load = summary = _vramlens.inert("paddle.Model")
 
     def __init__(self, network: Any, inputs: Any = None, labels: Any = None) -> None:
-        self.network, self._input_count = network, len(_listed(inputs)) or 1
+        self.network, self._input_count = network, len(listed(inputs)) or 1
         self.prepare()
 
     def prepare(self, optimizer: Any = None, loss: Any = None, metrics: Any = None, amp_configs: Any = None) -> None:
-        self._optimizer, self._loss, self._metrics = optimizer, loss, _listed(metrics)
+        self._optimizer, self._loss, self._metrics = optimizer, loss, listed(metrics)
         self._amp = (
             {"level": amp_configs}
             if isinstance(amp_configs, str)
@@ -51,12 +46,12 @@ class Model:
     def _forward(self, inputs: Any) -> list[Any]:
         lists = [self._amp.get(f"custom_{colour}_list") for colour in ("white", "black")]
         with paddle.amp.auto_cast(True, lists[0], lists[1], self._amp["level"]):
-            return _listed(self.network(*_tensors(inputs)))
+            return listed(self.network(*_tensors(inputs)))
 
     def _run_batch(self, inputs: Any, labels: Any, is_training: bool, update: bool) -> Any:
         labels = _tensors(labels)
         outputs = self._forward(inputs)
-        losses = _listed(self._loss(*outputs, *labels)) if self._loss else []
+        losses = listed(self._loss(*outputs, *labels)) if self._loss else []
         if is_training:
             paddle.add_n(losses).backward()
         if update:
@@ -78,12 +73,12 @@ class Model:
     def predict_batch(self, inputs: Any) -> list[Any]:
         self.network.eval()
         with paddle.no_grad():
-            return [output.numpy() for output in _listed(self.network(*_tensors(inputs)))]
+            return [output.numpy() for output in listed(self.network(*_tensors(inputs)))]
 
     def _split(self, batch: Any) -> tuple[Any, Any]:
         if _vramlens.is_unknown(batch):
             return [batch[0]], [batch[1]]
-        return _listed(batch)[: self._input_count], _listed(batch)[self._input_count :]
+        return listed(batch)[: self._input_count], listed(batch)[self._input_count :]
 
     def fit(
         self,

@@ -1,4 +1,4 @@
-"""Stand-ins for tracing and compiling, since code is always followed as it runs eagerly."""
+"""Stand-ins for what has no bearing on memory, such as tracing, compiling and checks."""
 
 from typing import Any
 

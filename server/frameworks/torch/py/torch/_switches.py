@@ -3,14 +3,11 @@
 from typing import Any
 
 from torch import _runtime
+from torch._passthrough import no_effect
 
 
-def _ignore(*args: Any, **kwargs: Any) -> None:
-    pass
-
-
-set_num_threads = set_num_interop_threads = set_printoptions = set_flush_denormal = set_warn_always = _ignore
-set_anomaly_enabled = _assert = _assert_async = _check = _check_with = _check_value = _check_is_size = _ignore
+set_num_threads = set_num_interop_threads = set_printoptions = set_flush_denormal = set_warn_always = no_effect
+set_anomaly_enabled = _assert = _assert_async = _check = _check_with = _check_value = _check_is_size = no_effect
 
 
 def get_num_threads() -> int:

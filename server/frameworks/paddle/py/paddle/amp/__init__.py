@@ -5,6 +5,7 @@ from typing import Any
 
 import paddle
 from paddle import _C, _runtime
+from paddle._arguments import listed
 
 # The arguments of `_set_amp`, innermost last.
 _states: list[tuple[Any, ...]] = [(False, "float16", "O1", [], [], True)]
@@ -59,10 +60,6 @@ def _as_now() -> auto_cast:
     return context
 
 
-def _listed(value: Any) -> list[Any]:
-    return [] if value is None else list(value) if isinstance(value, (list, tuple)) else [value]
-
-
 def _widen_gradient(parameter: Any) -> None:
     parameter.grad = parameter.grad.astype("float32")
 
@@ -78,9 +75,9 @@ def decorate(
     excluded_layers: Any = None,
 ) -> Any:
     if level == "O2":
-        excluded = _listed(excluded_layers)
+        excluded = listed(excluded_layers)
         kinds = tuple([kind for kind in excluded if isinstance(kind, type)])
-        for model in _listed(models):
+        for model in listed(models):
             layers = model.sublayers(include_self=True)
             roots = [layer for layer in layers if isinstance(layer, kinds) or layer in excluded]
             kept = [inner for root in roots for inner in root.sublayers(include_self=True)]
@@ -90,7 +87,7 @@ def decorate(
             for parameter in model.parameters() if master_grad else ():
                 if not parameter.stop_gradient:
                     _C._add_hook(parameter, _widen_gradient, True)
-        for optimizer in _listed(optimizers):
+        for optimizer in listed(optimizers):
             optimizer._multi_precision = master_weight is not False
     return models if optimizers is None else (models, optimizers)
 

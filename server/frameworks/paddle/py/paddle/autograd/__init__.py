@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from paddle import _C
+from paddle._arguments import listed
 
 
 class set_grad_enabled:
@@ -51,18 +52,14 @@ class enable_grad(_GradMode):
     _mode = True
 
 
-def _listed(value: Any) -> list[Any]:
-    return list(value) if isinstance(value, (list, tuple)) else [value]
-
-
 def _seeds(gradients: Any, count: int) -> list[Any]:
     """Gradient kernels overwrite what they are given, so the caller's tensors are copied first."""
-    given = [None] * count if gradients is None else _listed(gradients)
+    given = [None] * count if gradients is None else listed(gradients)
     return [None if seed is None else seed.detach().clone() for seed in given]
 
 
 def backward(tensors: Any, grad_tensors: Any = None, retain_graph: bool = False) -> None:
-    roots = _listed(tensors)
+    roots = listed(tensors)
     # Paddle passes over a tensor with no history, where PyTorch raises an error.
     if all([root.stop_gradient is True for root in roots]):
         return
@@ -79,8 +76,8 @@ def grad(
     allow_unused: bool = False,
     no_grad_vars: Any = None,
 ) -> list[Any]:
-    roots = _listed(outputs)
-    return list(_C._grad(roots, _seeds(grad_outputs, len(roots)), retain_graph, create_graph, _listed(inputs)))
+    roots = listed(outputs)
+    return list(_C._grad(roots, _seeds(grad_outputs, len(roots)), retain_graph, create_graph, listed(inputs)))
 
 
 class PyLayerContext:

@@ -13,8 +13,6 @@ def is_autocast_available(device_type: str) -> bool:
 
 
 class autocast:
-    _depth = 0
-
     def __init__(
         self, device_type: str, dtype: Any = None, enabled: bool = True, cache_enabled: bool | None = None
     ) -> None:
@@ -43,12 +41,11 @@ class autocast:
             (torch.is_autocast_enabled(device), torch.get_autocast_dtype(device), torch.is_autocast_cache_enabled())
         )
         self._set(self._enabled, self.fast_dtype, self._cache_enabled)
-        autocast._depth += 1
+        torch.autocast_increment_nesting()
         return self
 
     def __exit__(self, *exception: object) -> None:
-        autocast._depth -= 1
-        if autocast._depth == 0:
+        if torch.autocast_decrement_nesting() == 0:
             torch.clear_autocast_cache()
         self._set(*self._outer.pop())
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from paddle import _C, _kernels
+from paddle import _C
 from paddle.nn import functional as F
 from paddle.nn.layer.layers import Layer
 
@@ -72,4 +72,4 @@ class PReLU(Layer):
         self._weight = self.create_parameter([num_parameters], weight_attr)
 
     def forward(self, x: Any) -> Any:
-        return _kernels.opaque("prelu", [x, self._weight], x.shape, "01")
+        return F.prelu(x, self._weight)

@@ -11,6 +11,12 @@ def _none_or_dtype(input: Any) -> Any:
     return None if input is None else input.dtype
 
 
+def additive_mask(mask: Any, dtype: Any) -> Any:
+    if mask is None or mask.is_floating_point():
+        return mask
+    return torch.zeros_like(mask, dtype=dtype).masked_fill_(mask, float("-inf"))
+
+
 def _canonical_mask(
     mask: Any,
     mask_name: str = "",
@@ -19,9 +25,7 @@ def _canonical_mask(
     target_type: Any = None,
     check_other: bool = True,
 ) -> Any:
-    if mask is None or mask.is_floating_point():
-        return mask
-    return torch.zeros_like(mask, dtype=target_type).masked_fill_(mask, float("-inf"))
+    return additive_mask(mask, target_type)
 
 
 def _project_together(source: Any, weight: Any, bias: Any, count: int) -> list[Any]:
@@ -81,9 +85,9 @@ def multi_head_attention_forward(
         query, key, value = query.unsqueeze(1), key.unsqueeze(1), value.unsqueeze(1)
     length, batch, width = query.shape
     size = width // num_heads
-    padding = _canonical_mask(key_padding_mask, target_type=query.dtype)
+    padding = additive_mask(key_padding_mask, query.dtype)
     is_causal = is_causal and padding is None and not need_weights
-    mask = None if is_causal else _canonical_mask(attn_mask, target_type=query.dtype)
+    mask = None if is_causal else additive_mask(attn_mask, query.dtype)
 
     if use_separate_proj_weight:
         biases = [None] * 3 if in_proj_bias is None else in_proj_bias.chunk(3)

@@ -2,17 +2,11 @@
 
 from typing import Any
 
-import torch
 import torch.nn.functional as F
+from torch.nn.functional._attention import additive_mask
 from torch.nn.modules.linear import NonDynamicallyQuantizableLinear
 from torch.nn.modules.module import Module
 from torch.nn.parameter import new_parameter
-
-
-def additive_mask(mask: Any, dtype: Any) -> Any:
-    if mask is None or mask.is_floating_point():
-        return mask
-    return torch.zeros_like(mask, dtype=dtype).masked_fill_(mask, float("-inf"))
 
 
 class MultiheadAttention(Module):

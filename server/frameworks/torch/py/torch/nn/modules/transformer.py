@@ -8,7 +8,8 @@ import _vramlens
 
 import torch
 import torch.nn.functional as F
-from torch.nn.modules.attention import MultiheadAttention, additive_mask
+from torch.nn.functional._attention import additive_mask
+from torch.nn.modules.attention import MultiheadAttention
 from torch.nn.modules.container import ModuleList
 from torch.nn.modules.dropout import Dropout
 from torch.nn.modules.linear import Linear
