@@ -17,6 +17,8 @@ import { interpretTensors, timeline } from "../support/tensors";
 
 const DRIVER = readFileSync(join(import.meta.dirname, "../fixtures/operators/driver.py"), "utf8");
 const RECORDER = join(import.meta.dirname, "../../bench/gpu/record_operators.py");
+/** Where the processor has bfloat16 instructions, oneDNN takes over products and adds scratch space of its own. */
+const PLAIN_CPU = { OMP_NUM_THREADS: "1", ONEDNN_MAX_CPU_ISA: "AVX2" };
 const WARM_UP = "nn.Linear(64, 64).to(DEVICE)(t(64, 64)).sum().backward()";
 
 export function readTable(table) {
@@ -130,7 +132,7 @@ function compareWithInstalled(tables, comparesMemory) {
     const { runPython } = await import("../support/python");
     const folder = mkdtempSync(join(tmpdir(), "vramlens-operators-"));
     try {
-      runPython([RECORDER, "cpu", folder, ...tables], { env: { OMP_NUM_THREADS: "1" } });
+      runPython([RECORDER, "cpu", folder, ...tables], { env: PLAIN_CPU });
       return tables.map((table) =>
         JSON.parse(readFileSync(join(folder, `${basename(table, ".py")}.cpu.json`), "utf8")),
       );

@@ -1,7 +1,7 @@
 // Operators that share their input's memory.
 import { finish, record, recordMany } from "../autograd/record";
 import { toComplex, toReal, type DType } from "../dtype";
-import { contiguousStrides, numelOf, range, sameShape, showShape, TensorError, viewStrides, wrapDim } from "../shape";
+import { contiguousStrides, numelOf, range, showShape, TensorError, viewStrides, wrapDim } from "../shape";
 import type { Shape } from "../shape";
 import { alias, keep, type Tensor } from "../tensor";
 import { clone, contiguous } from "./copy";

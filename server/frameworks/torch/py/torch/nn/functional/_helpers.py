@@ -7,6 +7,5 @@ from torch.nn.modules.utils import _pair as _pair
 from torch.nn.modules.utils import _single as _single
 from torch.nn.modules.utils import _triple as _triple
 
-
 has_torch_function = has_torch_function_unary = has_torch_function_variadic = never
 _verify_batch_size = no_effect
