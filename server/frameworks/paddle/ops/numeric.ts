@@ -74,8 +74,11 @@ const LINEAR: Kernel = {
 };
 
 export const numericOperators: Record<string, Operator> = {
-  "sum|nansum(x, axis?, dtype?, keepdim?)": (x, axis, dtype, keepdim) =>
-    reduction("reduce_sum", "", (...args) => reduce.sum(...args, dtypeOf(dtype)))(x, axis, keepdim),
+  "sum|nansum(x, axis?, dtype?, keepdim?)": (x, axis, dtype, keepdim) => {
+    // PyTorch's order of arguments is taken too.
+    if (typeof dtype === "boolean") [dtype, keepdim] = [keepdim, dtype];
+    return reduction("reduce_sum", "", (...args) => reduce.sum(...args, dtypeOf(dtype)))(x, axis, keepdim);
+  },
   "mean|nanmean(x, axis?, keepdim?)": reduction("reduce_mean", "", (x, dims, keepdim) => reduce.mean(x, dims, keepdim)),
   "max|amax(x, axis?, keepdim?)": reduction("reduce_max", "0r", reduce.amax),
   "min|amin(x, axis?, keepdim?)": reduction("reduce_min", "0r", reduce.amin),

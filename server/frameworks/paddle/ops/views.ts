@@ -102,12 +102,12 @@ export const viewOperators: Record<string, Operator> = {
   "squeeze(x, axis?)": regrouping((x, axis) => views.squeeze(x, optionalShape(axis))),
   "unsqueeze(x, axis)": regrouping((x, axis) => asShape(axis).reduce((part, dim) => views.unsqueeze(part, dim), x)),
   "unflatten(x, axis, shape|sizes)": regrouping((x, axis, shape) => views.unflatten(x, asIndex(axis), asShape(shape))),
-  "transpose|permute(x, *order, perm|axis?)": (value, order, perm) => {
-    const [x, dims] = [asTensor(value), asShape(perm ?? order)];
-    if (dims.length !== 2 || x.rank === 2)
-      return transpose(x, dims.length === 2 && !perm && dims[0] < 0 ? [1, 0] : dims);
+  "permute(x, *order, perm|axis?)": (x, order, perm) => transpose(asTensor(x), asShape(perm ?? order)),
+  "transpose(x, perm|axis|dim0, dim1?)": (value, perm, second) => {
+    const x = asTensor(value);
+    if (second === undefined) return transpose(x, asShape(perm));
     // Two axes are exchanged, as in PyTorch.
-    const [a, b] = dims.map((dim) => wrapDim(dim, x.rank));
+    const [a, b] = [perm, second].map((dim) => wrapDim(asIndex(dim), x.rank));
     return transpose(x, range(x.rank).with(a, b).with(b, a));
   },
   "slice|strided_slice(x, axes, starts, ends, strides?)": (x, axes, starts, ends, strides) =>

@@ -38,7 +38,8 @@ def __getattr__(name: str) -> Any:
     try:
         return _find_in_submodule(name)
     except AttributeError:
-        if name.startswith("_"):
+        composites = _vramlens.import_module("paddle._composites")
+        if name.startswith("_") or not hasattr(composites, name):
             raise
-        globals()[name] = getattr(_vramlens.import_module("paddle._composites"), name)
+        globals()[name] = getattr(composites, name)
         return globals()[name]

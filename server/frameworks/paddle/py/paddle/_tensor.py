@@ -92,6 +92,15 @@ class Tensor(_C.TensorBase):
     def float(self) -> Any:
         return self.astype("float32")
 
+    def half(self) -> Any:
+        return self.astype("float16")
+
+    def new_zeros(self, *size: Any, dtype: Any = None) -> Any:
+        return _C.zeros(*size, dtype=dtype or self.dtype, device=self.place)
+
+    def new_ones(self, *size: Any, dtype: Any = None) -> Any:
+        return _C.ones(*size, dtype=dtype or self.dtype, device=self.place)
+
     def long(self) -> Any:
         return self.astype("int64")
 

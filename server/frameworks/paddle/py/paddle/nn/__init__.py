@@ -37,5 +37,7 @@ def __getattr__(name: str) -> Any:
     try:
         return _find_class(_ALIASES.get(name, name))
     except AttributeError:
+        if not hasattr(_vramlens.import_module(stateless), name):
+            raise
         globals()[name] = getattr(_vramlens.import_module(stateless), name)
         return globals()[name]

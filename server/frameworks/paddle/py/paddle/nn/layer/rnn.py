@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import _vramlens
+
 import paddle
 from paddle import _kernels
 from paddle.nn.layer.layers import Layer
@@ -25,6 +27,11 @@ def _weight_shapes(inputs: int, hidden: int, gates: int) -> list[list[int]]:
     return [[gates * hidden, inputs], [gates * hidden, hidden], [gates * hidden], [gates * hidden]]
 
 
+def _note_projection(options: dict[str, Any]) -> None:
+    if options.get("proj_size"):
+        _vramlens.skipped("An LSTM's proj_size is not modelled, so its output keeps the hidden size.")
+
+
 class _Cell(RNNCellBase):
     _gates: int
     weight_ih: Any
@@ -34,6 +41,7 @@ class _Cell(RNNCellBase):
 
     def __init__(self, input_size: int, hidden_size: int, *args: Any, **options: Any) -> None:
         super().__init__()
+        _note_projection(options)
         self.input_size, self.hidden_size = input_size, hidden_size
         self.state_shape = ((hidden_size,), (hidden_size,)) if self._gates == 4 else (hidden_size,)
         for name, shape in zip(_WEIGHTS, _weight_shapes(input_size, hidden_size, self._gates), strict=True):
@@ -121,6 +129,7 @@ class RNNBase(Layer):
         **options: Any,
     ) -> None:
         super().__init__()
+        _note_projection(options)
         self.input_size, self.hidden_size, self.num_layers = input_size, hidden_size, num_layers
         self.num_directions, self.time_major, self.dropout = 1 if direction == "forward" else 2, time_major, dropout
         for layer in range(num_layers):
