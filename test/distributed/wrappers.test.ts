@@ -142,3 +142,17 @@ norm = nn.utils.clip_grad_norm_(model.parameters(), 1.0).full_tensor()`;
   const result = run(text);
   expect([shapeOf("whole", text, result), shapeOf("norm", text, result)]).toEqual([[4096, 4096], []]);
 });
+
+test("a gather that gradients flow through gives a new tensor for each rank", () => {
+  const text = `import torch, torch.distributed.nn
+torch.distributed.init_process_group("nccl")
+features = torch.randn(8, 512, device="cuda", requires_grad=True)
+gathered = torch.cat(torch.distributed.nn.all_gather(features))
+torch.distributed.nn.all_reduce(gathered.sum()).backward()
+gradient = features.grad * 1`;
+  const result = run(text);
+  expect([shapeOf("gathered", text, result), shapeOf("gradient", text, result)]).toEqual([
+    [32, 512],
+    [8, 512],
+  ]);
+});

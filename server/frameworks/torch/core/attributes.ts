@@ -26,7 +26,7 @@ import {
 } from "../../../tensor";
 import { session, type Tensor } from "../../../tensor";
 import { detach, to, type Conversion } from "../../../tensor/ops/copy";
-import { permute, select, transpose, viewAsReal } from "../../../tensor/ops/views";
+import { aliasView, permute, select, transpose, viewAsReal } from "../../../tensor/ops/views";
 import { asShape, asTensor, guarded, isMissing, itemOf, operator, TensorValue, toNestedList } from "../../bridge";
 import { toValue, unwrap, type Operator, type Result } from "../../bridge";
 import { nodeValue } from "../../bridge/autograd";
@@ -165,6 +165,7 @@ export const attributeMethods = torchOperators({
     touch(x.gradFn);
     return Object.assign(x, { gradFn: undefined, outputIndex: 0, requiresGrad: false });
   },
+  "as_subclass(self, cls)": (self, cls) => new TensorValue(expect(cls, PyClass), aliasView(asTensor(self))),
   "set_(self, source?)": (self, source) => {
     const x = asTensor(self);
     x.setData(unwrap(source) ?? empty([0], x.dtype, x.device));
@@ -180,8 +181,8 @@ function defineStatic(signature: string, implementation: Operator): void {
   tensorBase.define(method.name, new MethodWrapper(types.staticmethod, method, false));
 }
 
-defineStatic("__new__(cls, *args, device?, **options)", (cls, args, device) => {
-  const made = legacyTensor((args as PyTuple).items, session.defaultDtype, deviceOf(device) ?? HOST);
+defineStatic("__new__(cls, *args, size?, device?, **options)", (cls, args, size, device) => {
+  const made = legacyTensor(args, size, session.defaultDtype, deviceOf(device) ?? HOST);
   return new TensorValue(expect(cls, PyClass), made);
 });
 defineStatic("_make_subclass(cls, data, require_grad?)", (cls, data, wanted) => {

@@ -1,12 +1,22 @@
 // torch's factory functions, and the Tensor methods that make a tensor like their own.
-import { asIndex, asNumber, classOf, isTruthy, PyFloat, PySequence, PyTuple, type Value } from "../../../python";
+import {
+  asIndex,
+  asNumber,
+  classOf,
+  isTruthy,
+  PyFloat,
+  PyRange,
+  PySequence,
+  type PyTuple,
+  type Value,
+} from "../../../python";
 import { alias, empty, int64, preservedStrides, session, stridesFor, Storage, Tensor } from "../../../tensor";
 import type { Device, DType, Shape } from "../../../tensor";
 import { scalarType, scalarValue, type Scalar } from "../../../tensor/operand";
 import { detach, to } from "../../../tensor/ops/copy";
 import { arange, eye, linspace, randint, randperm, triangleIndices } from "../../../tensor/ops/creation";
 import { asSample, fillValues } from "../../../tensor/values";
-import { asScalar, asShape, asTensor, optionalIndex, optionalNumber } from "../../bridge";
+import { asScalar, asShape, asTensor, optionalIndex, optionalNumber, optionalShape } from "../../bridge";
 import { tensorFromData, unwrap, type Operator } from "../../bridge";
 import { torchOperators } from "./dialect";
 import { deviceOf, dtypeOf, formatOf, sizeClass, tensorBase } from "./types";
@@ -56,12 +66,13 @@ function copyOf(data: Value, options: Value[], like?: Tensor): Tensor {
 }
 
 /** The old constructors, such as `torch.FloatTensor`, which take either sizes or data. */
-export function legacyTensor(args: Value[], dtype: DType, device: Device): Tensor {
-  const [first] = args;
+export function legacyTensor(args: Value, size: Value | undefined, dtype: DType, device: Device): Tensor {
+  const [first] = (args as PyTuple).items;
+  if (first === undefined) return empty(optionalShape(size) ?? [0], dtype, device);
   const source = unwrap(first);
   if (source && source.rank > 0) return to(alias(source), { dtype, device });
-  if (first instanceof PySequence && first.cls !== sizeClass) return tensorFromData(first, dtype, device);
-  return empty(args.length > 0 ? asShape(new PyTuple(args)) : [0], dtype, device);
+  const isData = first instanceof PyRange || (first instanceof PySequence && first.cls !== sizeClass);
+  return isData ? tensorFromData(first, dtype, device) : empty(asShape(args), dtype, device);
 }
 
 const functions: Record<string, Operator> = {
@@ -134,8 +145,8 @@ const methods: Record<string, Operator> = {
   [`new_tensor(self, data, ${OPTIONS})`]: (self, data, ...options) => copyOf(data, options, asTensor(self)),
   [`new_full(self, size, fill_value, ${OPTIONS})`]: (self, size, value, ...options) =>
     filled(asShape(size), asScalar(value), options, asTensor(self).dtype, asTensor(self).device),
-  "new(self, *args, device?)": (self, args, device) =>
-    legacyTensor((args as PyTuple).items, asTensor(self).dtype, deviceOf(device) ?? asTensor(self).device),
+  "new(self, *args, size?, device?)": (self, args, size, device) =>
+    legacyTensor(args, size, asTensor(self).dtype, deviceOf(device) ?? asTensor(self).device),
 };
 
 for (const [name, value] of Object.entries({

@@ -1,5 +1,5 @@
 // The native module torch._C.
-import { Native, PyTuple, type TensorDeclaration, type Value } from "../../../python";
+import { Native, type TensorDeclaration, type Value } from "../../../python";
 import { DTYPES, empty, gpu, HOST, session } from "../../../tensor";
 import { addMethods, defineArrayProtocols, operators, wrap } from "../../bridge";
 import { kernelFunctions, kernelMethods } from "../kernels";
@@ -29,8 +29,8 @@ const names: Record<string, Value> = {
   ...modeFunctions,
   ...kernelFunctions,
   ...operators({
-    "_legacy_tensor(args, dtype, device)": (args, dtype, device) =>
-      legacyTensor((args as PyTuple).items, asDtype(dtype), deviceOf(device) ?? HOST),
+    "_legacy_tensor(args, size, dtype, device)": (args, size, dtype, device) =>
+      legacyTensor(args, size, asDtype(dtype), deviceOf(device) ?? HOST),
     "_foreach(name)": (name) => {
       const method = typeof name === "string" ? tensorBase.lookup(name) : undefined;
       return method instanceof Native ? foreach(method) : null;

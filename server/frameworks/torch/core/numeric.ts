@@ -83,7 +83,7 @@ export const numericOperators = torchOperators({
     const pair = reduce.pickAlong("median", asTensor(input), optionalIndex(dim), isTruthy(keepdim));
     return isMissing(dim) ? pair[0] : picked(pair);
   },
-  "norm(input, p|ord?, dim?, keepdim?, dtype?)": (input, p, dim, keepdim, dtype) => {
+  "norm(input|x, p|ord?, dim?, keepdim?, dtype?)": (input, p, dim, keepdim, dtype) => {
     const x = asTensor(input);
     const order = typeof p === "string" ? 2 : optionalNumber(p);
     return reduce.norm(

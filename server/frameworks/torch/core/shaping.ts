@@ -1,7 +1,8 @@
 // torch's views, joins and index operators.
 import { asIndex, asString, isTruthy, PySequence, PyTuple, raise, Unknown, type Value } from "../../../python";
-import { empty, int64, range, type Tensor } from "../../../tensor";
+import { int64, range, type Tensor } from "../../../tensor";
 import { clone, contiguous, copyInto, detach } from "../../../tensor/ops/copy";
+import { arange } from "../../../tensor/ops/creation";
 import { gather, indexSelect, indexWrite, scatter, type Combine } from "../../../tensor/ops/gather";
 import { indexPut } from "../../../tensor/ops/indexing";
 import * as join from "../../../tensor/ops/join";
@@ -132,7 +133,8 @@ export const shapingOperators = torchOperators({
   },
   "repeat_interleave(input, repeats?, dim?, output_size?)": (input, repeats, dim, size) => {
     const x = asTensor(input);
-    if (repeats === undefined) return join.repeatInterleave(empty(x.shape, int64, x.device), x, 0, optionalIndex(size));
+    if (repeats === undefined)
+      return join.repeatInterleave(arange(0, x.numel, 1, int64, x.device), x, 0, optionalIndex(size));
     return join.repeatInterleave(x, unwrap(repeats) ?? asIndex(repeats), optionalIndex(dim), optionalIndex(size));
   },
   "gather(input, dim, index)": (input, dim, index) => gather(asTensor(input), asIndex(dim), asTensor(index)),

@@ -25,8 +25,8 @@ class TensorType(type):
     dtype: Any
     is_cuda: bool
 
-    def __call__(cls, *args: Any, device: Any = None) -> Any:
-        return _C._legacy_tensor(args, cls.dtype, device or ("cuda" if cls.is_cuda else "cpu"))
+    def __call__(cls, *args: Any, size: Any = None, device: Any = None) -> Any:
+        return _C._legacy_tensor(args, size, cls.dtype, device or ("cuda" if cls.is_cuda else "cpu"))
 
     def __instancecheck__(cls, value: Any) -> bool:
         return isinstance(value, torch.Tensor) and value.dtype == cls.dtype and value.is_cuda == cls.is_cuda

@@ -5,6 +5,7 @@ from typing import Any
 
 import torch
 from torch import _C
+from torch._keywords import takes_axis
 
 _Picked = namedtuple("_Picked", ["values", "indices"])
 _Range = namedtuple("_Range", ["min", "max"])
@@ -23,14 +24,17 @@ def multinomial(input: Any, num_samples: int, replacement: bool = False, *, gene
     return torch.randint(input.size(-1), (*working.shape[:-1], num_samples), device=input.device)
 
 
+@takes_axis
 def aminmax(input: Any, *, dim: int | None = None, keepdim: bool = False) -> Any:
     return _Range(input.amin(dim, keepdim), input.amax(dim, keepdim))
 
 
+@takes_axis
 def kthvalue(input: Any, k: int, dim: int = -1, keepdim: bool = False) -> Any:
     return _pick(input, dim, keepdim)
 
 
+@takes_axis
 def mode(input: Any, dim: int = -1, keepdim: bool = False) -> Any:
     return _pick(input, dim, keepdim)
 
@@ -43,10 +47,12 @@ def _pick(input: Any, dim: int, keepdim: bool) -> Any:
     return picked
 
 
+@takes_axis
 def cummax(input: Any, dim: int) -> Any:
     return _Picked(_C._scan("cummax", input, dim), input.new_empty(input.shape, dtype=torch.int64))
 
 
+@takes_axis
 def cummin(input: Any, dim: int) -> Any:
     return _Picked(_C._scan("cummin", input, dim), input.new_empty(input.shape, dtype=torch.int64))
 
@@ -55,6 +61,7 @@ def msort(input: Any) -> Any:
     return input.sort(0).values
 
 
+@takes_axis
 def quantile(input: Any, q: Any, dim: int | None = None, keepdim: bool = False, interpolation: str = "linear") -> Any:
     ordered = input.flatten().sort() if dim is None else input.sort(dim)
     value = _pick(ordered.values, dim or 0, keepdim).values

@@ -2,12 +2,18 @@
 
 from typing import Any
 
-from torch import _runtime
-from torch._passthrough import no_effect
+import _vramlens
 
+from torch import _C, _runtime
+from torch._passthrough import no_effect
 
 set_num_threads = set_num_interop_threads = set_printoptions = set_flush_denormal = set_warn_always = no_effect
 set_anomaly_enabled = _assert = _assert_async = _check = _check_with = _check_value = _check_is_size = no_effect
+
+
+def get_device_module(device: Any = None) -> Any:
+    kind = "cuda" if device is None else _C.device(device).type
+    return _vramlens.import_module(f"torch.{kind}")
 
 
 def get_num_threads() -> int:

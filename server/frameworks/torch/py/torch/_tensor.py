@@ -8,6 +8,8 @@ import _vramlens
 import torch
 from torch import _C
 
+_IN_PLACE = ("addmm_", "baddbmm_", "addbmm_", "addmv_", "addr_", "cumsum_", "cumprod_", "renorm_", "masked_scatter_")
+
 
 class RemovableHandle:
     def __init__(self, remove: Callable[[], None]) -> None:
@@ -33,10 +35,20 @@ class Tensor(_C.TensorBase):
 
     def __getattr__(self, name: str) -> Any:
         """Any function of torch that is written on top of the operators is also a method."""
+        if name in _IN_PLACE:
+            return lambda *args, **kwargs: self._overwrite_with(name[:-1], args, kwargs)
         function = None if name.startswith("_") else torch._find_composite(name) or self._from_linalg(name)
         if not callable(function):
             raise AttributeError(f"'Tensor' object has no attribute '{name}'")
         return lambda *args, **kwargs: function(self, *args, **kwargs)
+
+    def _overwrite_with(self, name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        """`out=` spares an operator its temporary, but records nothing for backward."""
+        operands = (self, *args, *kwargs.values())
+        is_recorded = _C.is_grad_enabled() and any([getattr(x, "requires_grad", False) for x in operands])
+        if is_recorded or not hasattr(_C, name):
+            return self.copy_(getattr(self, name)(*args, **kwargs))
+        return getattr(_C, name)(self, *args, **kwargs, out=self)
 
     @staticmethod
     def _from_linalg(name: str) -> Any:
@@ -76,9 +88,6 @@ class Tensor(_C.TensorBase):
     def numpy(self, force: bool = False) -> Any:
         return _vramlens.import_module("numpy").asarray(self.detach().cpu())
 
-    def as_subclass(self, cls: Any) -> Any:
-        return Tensor._make_subclass(cls, self, self.requires_grad)
-
     def untyped_storage(self) -> UntypedStorage:
         return UntypedStorage(self)
 
@@ -99,15 +108,6 @@ class Tensor(_C.TensorBase):
     def fill_diagonal_(self, fill_value: Any, wrap: bool = False) -> Any:
         self.diagonal().fill_(fill_value)
         return self
-
-    def masked_scatter_(self, mask: Any, source: Any) -> Any:
-        return self.copy_(self.masked_scatter(mask, source))
-
-    def addmm_(self, mat1: Any, mat2: Any, **scales: Any) -> Any:
-        return _C.addmm(self, mat1, mat2, out=self)
-
-    def cumsum_(self, dim: int) -> Any:
-        return _C.cumsum(self, dim, out=self)
 
     def sum_to_size(self, *size: Any) -> Any:
         shape = tuple(size[0]) if size and not isinstance(size[0], int) else size

@@ -5,9 +5,11 @@ from typing import Any
 
 import torch
 from torch import _C
+from torch._keywords import takes_axis
 
 
 def _along_one(kind: str) -> Callable[..., Any]:
+    @takes_axis
     def transform(input: Any, n: int | None = None, dim: int = -1, norm: str | None = None) -> Any:
         return _C._fft(kind, input, dim, n)
 
@@ -15,6 +17,7 @@ def _along_one(kind: str) -> Callable[..., Any]:
 
 
 def _along_many(kind: str, usual: Any) -> Callable[..., Any]:
+    @takes_axis
     def transform(input: Any, s: Any = None, dim: Any = usual, norm: str | None = None) -> Any:
         return _C._fft(kind, input, range(-len(s or input.shape), 0) if dim is None else dim, s)
 
@@ -37,10 +40,12 @@ def _shift(input: Any, dim: Any, sign: int) -> Any:
     return input.roll([sign * (input.size(each) // 2) for each in dims], dims)
 
 
+@takes_axis
 def fftshift(input: Any, dim: Any = None) -> Any:
     return _shift(input, dim, 1)
 
 
+@takes_axis
 def ifftshift(input: Any, dim: Any = None) -> Any:
     return _shift(input, dim, -1)
 

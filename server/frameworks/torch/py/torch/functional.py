@@ -1,11 +1,23 @@
-"""Functions of torch that rearrange or multiply tensors, written on top of its operators."""
+"""Functions of torch that rearrange tensors, written on top of its operators. The other families load on demand."""
 
-import math
 from collections.abc import Sequence
 from typing import Any
 
+from _lazy_names import lazy_names
+
 import torch
-from torch.autograd.function import Function
+from torch._keywords import takes_axis
+
+__getattr__ = lazy_names(
+    __name__,
+    {
+        "_arithmetic": "rsub float_power ldexp outer ger inner addmv addr addbmm tensordot kron cross cdist dist "
+        "renorm trapezoid trapz",
+        "_solvers": "svd svd_lowrank pca_lowrank logdet cholesky_solve cholesky_inverse triangular_solve",
+        "_signals": "hann_window hamming_window blackman_window bartlett_window kaiser_window stft istft",
+    },
+    "torch",
+)
 
 
 def _listed(tensors: Sequence[Any]) -> Sequence[Any]:
@@ -147,6 +159,7 @@ def take(input: Any, index: Any) -> Any:
     return input.reshape(-1)[index]
 
 
+@takes_axis
 def take_along_dim(input: Any, indices: Any, dim: int | None = None) -> Any:
     if dim is None:
         return input.reshape(-1).gather(0, indices.reshape(-1))
@@ -155,6 +168,11 @@ def take_along_dim(input: Any, indices: Any, dim: int | None = None) -> Any:
     )
     shape[dim] = -1
     return input.expand(shape).gather(dim, indices.expand(shape))
+
+
+def unravel_index(indices: Any, shape: Any) -> Any:
+    steps = [torch.Size(shape[dim + 1 :]).numel() for dim in range(len(shape))]
+    return (indices.unsqueeze(-1) // indices.new_tensor(steps) % indices.new_tensor(shape)).unbind(-1)
 
 
 def masked_select(input: Any, mask: Any) -> Any:
@@ -167,6 +185,7 @@ def masked_scatter(input: Any, mask: Any, source: Any) -> Any:
     return torch._C._opaque("MaskedScatter", [input, mask, source], [(input.shape, input.dtype)], saves=[mask])[0]
 
 
+@takes_axis
 def diff(input: Any, n: int = 1, dim: int = -1, prepend: Any = None, append: Any = None) -> Any:
     if prepend is not None or append is not None:
         input = torch.cat([x for x in (prepend, input, append) if x is not None], dim)
@@ -174,116 +193,3 @@ def diff(input: Any, n: int = 1, dim: int = -1, prepend: Any = None, append: Any
         earlier, later = input.narrow(dim, 0, input.size(dim) - 1), input.narrow(dim, 1, input.size(dim) - 1)
         input = later ^ earlier if input.dtype == torch.bool else later - earlier
     return input
-
-
-def rsub(input: Any, other: Any) -> Any:
-    return other - input
-
-
-def float_power(input: Any, exponent: Any) -> Any:
-    return input.double() ** exponent
-
-
-def outer(input: Any, vec2: Any) -> Any:
-    return input.reshape(-1, 1) * vec2
-
-
-ger = outer
-
-
-def inner(input: Any, other: Any) -> Any:
-    return tensordot(input, other, ([-1], [-1]))
-
-
-def addmv(input: Any, mat: Any, vec: Any, **scales: Any) -> Any:
-    return (mat @ vec).add_(input)
-
-
-def tensordot(a: Any, b: Any, dims: Any = 2) -> Any:
-    left, right = (range(-dims, 0), range(dims)) if isinstance(dims, int) else dims
-    left, right = [dim % a.dim() for dim in left], [dim % b.dim() for dim in right]
-    rows = [dim for dim in range(a.dim()) if dim not in left]
-    columns = [dim for dim in range(b.dim()) if dim not in right]
-    shared = math.prod(a.size(dim) for dim in left)
-    product = a.permute(rows + left).reshape(-1, shared).mm(b.permute(right + columns).reshape(shared, -1))
-    return product.reshape([a.size(dim) for dim in rows] + [b.size(dim) for dim in columns])
-
-
-def kron(input: Any, other: Any) -> Any:
-    rank = max(input.dim(), other.dim())
-    left, right = [(1,) * (rank - x.dim()) + tuple(x.shape) for x in (input, other)]
-    product = input.reshape([n for size in left for n in (size, 1)]) * other.reshape(
-        [n for size in right for n in (1, size)]
-    )
-    return product.reshape([a * b for a, b in zip(left, right, strict=True)])
-
-
-def cross(input: Any, other: Any, dim: int | None = None) -> Any:
-    return torch._C._opaque(
-        "Cross", [input, other], [(broadcast_shapes(input.shape, other.shape), input.dtype)], saves=[input, other]
-    )[0]
-
-
-class _Distances(Function):
-    @staticmethod
-    def forward(ctx: Any, x1: Any, x2: Any) -> Any:
-        distances = x1.new_empty(*broadcast_shapes(x1.shape[:-2], x2.shape[:-2]), x1.size(-2), x2.size(-2))
-        ctx.save_for_backward(x1, x2, distances)
-        return distances
-
-    @staticmethod
-    def backward(ctx: Any, grad: Any) -> Any:
-        x1, x2, distances = ctx.saved_tensors
-        ratio = (grad / distances).masked_fill_(distances == 0, 0)
-        return x1 * ratio.sum(-1, keepdim=True) - ratio @ x2, x2 * ratio.sum(-2).unsqueeze(-1) - ratio.mT @ x1
-
-
-def cdist(x1: Any, x2: Any, p: float = 2.0, compute_mode: str = "use_mm_for_euclid_dist_if_necessary") -> Any:
-    if torch.is_autocast_enabled(x1.device.type):
-        x1, x2 = x1.float(), x2.float()
-    return _Distances.apply(x1, x2)
-
-
-def dist(input: Any, other: Any, p: float = 2) -> Any:
-    return (input - other).norm(p)
-
-
-def renorm(input: Any, p: float, dim: int, maxnorm: float) -> Any:
-    return torch._C._opaque("Renorm", [input], [(input.shape, input.dtype)], saves=[input])[0]
-
-
-def svd(input: Any, some: bool = True, compute_uv: bool = True) -> Any:
-    left, values, right = torch.linalg.svd(input, full_matrices=not some)
-    return left, values, right.mT
-
-
-def logdet(input: Any) -> Any:
-    return torch.linalg.slogdet(input)[1]
-
-
-def hann_window(window_length: int, periodic: bool = True, **options: Any) -> Any:
-    return torch.empty(window_length, dtype=options.get("dtype"), device=options.get("device"))
-
-
-hamming_window = blackman_window = bartlett_window = kaiser_window = hann_window
-
-
-def stft(
-    input: Any,
-    n_fft: int,
-    hop_length: int | None = None,
-    win_length: int | None = None,
-    window: Any = None,
-    center: bool = True,
-    pad_mode: str = "reflect",
-    normalized: bool = False,
-    onesided: bool | None = None,
-    return_complex: bool | None = None,
-) -> Any:
-    if center:
-        input = torch.constant_pad_nd(input, (n_fft // 2, n_fft // 2))
-    frames = input.unfold(-1, n_fft, hop_length or n_fft // 4)
-    if window is not None:
-        frames = frames * torch.constant_pad_nd(window, (0, n_fft - window.numel()))
-    spectrum = torch.fft.fft(frames) if onesided is False or input.is_complex() else torch.fft.rfft(frames)
-    return spectrum.mT if return_complex else torch.view_as_real(spectrum.mT)

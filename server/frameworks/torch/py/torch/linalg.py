@@ -5,6 +5,7 @@ from typing import Any
 
 import torch
 from torch import _C
+from torch._keywords import takes_axis
 
 _Svd = namedtuple("_Svd", ["U", "S", "Vh"])
 _Qr = namedtuple("_Qr", ["Q", "R"])
@@ -14,6 +15,11 @@ _LeastSquares = namedtuple("_LeastSquares", ["solution", "residuals", "rank", "s
 
 matmul = torch.matmul
 cross = torch.cross
+norm = vector_norm = torch.norm
+
+
+class LinAlgError(RuntimeError):
+    pass
 
 
 def _results(name: str, inputs: list[Any], *tails: tuple[int, ...], dtype: Any = None) -> Any:
@@ -22,18 +28,12 @@ def _results(name: str, inputs: list[Any], *tails: tuple[int, ...], dtype: Any =
     return _C._opaque(name, inputs, [((*first.shape[:-2], *tail), dtype or first.dtype) for tail in tails], True)
 
 
-def norm(input: Any, ord: Any = None, dim: Any = None, keepdim: bool = False, **options: Any) -> Any:
-    return torch.norm(input, ord, dim, keepdim, **options)
-
-
-def vector_norm(x: Any, ord: Any = 2, dim: Any = None, keepdim: bool = False, **options: Any) -> Any:
-    return torch.norm(x, ord, dim, keepdim, **options)
-
-
+@takes_axis
 def matrix_norm(input: Any, ord: Any = "fro", dim: Any = (-2, -1), keepdim: bool = False, **options: Any) -> Any:
     return torch.norm(input, ord, dim, keepdim, **options)
 
 
+@takes_axis
 def vecdot(x: Any, y: Any, *, dim: int = -1) -> Any:
     return (x * y).sum(dim)
 

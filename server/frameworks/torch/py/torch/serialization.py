@@ -17,3 +17,7 @@ def load(f: Any, map_location: Any = None, *args: Any, **kwargs: Any) -> Any:
 
 def add_safe_globals(safe_globals: Any) -> None:
     pass
+
+
+def safe_globals(safe_globals: Any) -> Any:
+    return _vramlens.inert("torch.serialization.safe_globals")

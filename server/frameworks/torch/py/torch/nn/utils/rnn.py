@@ -21,6 +21,9 @@ class PackedSequence:
     def __getitem__(self, index: int) -> Any:
         return tuple(self)[index]
 
+    def _replace(self, **fields: Any) -> "PackedSequence":
+        return PackedSequence(**{**vars(self), **fields})
+
     def _converted(self, convert: Callable[[Any], Any]) -> "PackedSequence":
         data = convert(self.data)
         orders = [None if order is None else order.to(data.device) for order in tuple(self)[2:]]
@@ -95,7 +98,7 @@ def pad_sequence(
         return rows[0]
     longest = max([row.shape[0] for row in rows])
     shape = (*((len(rows), longest) if batch_first else (longest, len(rows))), *rows[0].shape[1:])
-    if not rows[0].requires_grad:
+    if not any([row.requires_grad for row in rows]):
         return rows[0].new_empty(shape)
     return _Rearrange.apply(torch.cat(rows), shape)
 
