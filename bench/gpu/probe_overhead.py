@@ -1,6 +1,6 @@
-"""Measures what the probe adds to a training step, by switching it on and off within one process.
+"""Measures what the probe adds to a training step, by pausing and resuming it within one process.
 
-python bench/gpu/probe_overhead.py mlp|resnet50 [--pairs N] [--track-lines] [--device cpu]
+python bench/gpu/probe_overhead.py mlp|resnet50 [--pairs N] [--device cpu]
 """
 
 from __future__ import annotations
@@ -20,10 +20,13 @@ import torch
 sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "python-helper"))
 
 import vramlens_probe  # noqa: E402
-from vramlens_probe.monitor import UNGROUPED_STEPS, Monitor  # noqa: E402
+from vramlens_probe.monitor import Monitor  # noqa: E402
+from vramlens_probe.probe import Probe  # noqa: E402
 
 # Just over the probe's slowest period, so that every block holds each kind of its work.
 BLOCK_SECONDS = 1.05
+# The probe starts at its full rate, and slows down once it has seen what its work costs.
+SETTLING_BLOCKS = 10
 
 
 def make_step(name: str, device: str) -> Callable[[], None]:
@@ -75,33 +78,56 @@ class BusyClock:
         return self._in_hook + sum(time.clock_gettime(time.pthread_getcpuclockid(ident)) for ident in threads)
 
 
+class Switch:
+    """Takes the probe's step hook out and parks its thread. Unlike a restart, this keeps the pace that it has found."""
+
+    def __init__(self) -> None:
+        self._is_on = threading.Event()
+        self._is_on.set()
+        self._hooks = sys.modules["torch.optim.optimizer"]._global_optimizer_post_hooks
+        self._taken: dict[int, Any] = {}
+        turn = Probe._turn
+
+        def turn_when_on(probe: Probe) -> None:
+            self._is_on.wait()
+            turn(probe)
+
+        Probe._turn = turn_when_on
+
+    def set(self, is_on: bool) -> None:
+        if is_on:
+            self._hooks.update(self._taken)
+            self._is_on.set()
+        else:
+            self._taken.update(self._hooks)
+            self._hooks.clear()
+            self._is_on.clear()
+
+
 def main() -> None:
     parser = argparse.ArgumentParser()
     parser.add_argument("model", choices=["mlp", "resnet50"])
     parser.add_argument("--pairs", type=int, default=12)
-    parser.add_argument("--track-lines", action="store_true")
     parser.add_argument("--device", default="cuda")
     options = parser.parse_args()
     step = make_step(options.model, options.device)
     synchronize = torch.cuda.synchronize if options.device == "cuda" else lambda: None
-    for _ in range(UNGROUPED_STEPS):
-        step()
+    step()
 
-    clock, busy = BusyClock(), 0.0
+    clock, switch, busy = BusyClock(), Switch(), 0.0
     times: dict[bool, list[float]] = {False: [], True: []}
     with tempfile.TemporaryDirectory() as folder:
+        vramlens_probe.record(f"{folder}/run.jsonl")
+        for _ in range(SETTLING_BLOCKS):
+            seconds_per_step(step, synchronize)
         # Off, on, on, off: a steady drift in speed cancels out.
         for block in range(2 * options.pairs):
             is_on = block % 4 in (1, 2)
-            if block % 4 == 1:
-                vramlens_probe.record(f"{folder}/run.jsonl", track_lines=options.track_lines)
-                for _ in range(UNGROUPED_STEPS):
-                    step()
-            elif block % 4 == 3:
-                vramlens_probe.stop()
+            switch.set(is_on)
             before = clock.seconds()
             times[is_on].append(seconds_per_step(step, synchronize))
             busy += clock.seconds() - before
+        switch.set(True)
         vramlens_probe.stop()
 
     added = [100 * (on / off - 1) for off, on in zip(times[False], times[True])]
