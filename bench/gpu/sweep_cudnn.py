@@ -130,7 +130,7 @@ def measure_convolution(rng: random.Random) -> dict[str, Any]:
     return config
 
 
-def measure_rnn(rng: random.Random) -> dict[str, Any]:
+def measure_rnn(rng: random.Random, packed: bool = False) -> dict[str, Any]:
     config: dict[str, Any] = {
         "mode": rng.choice(["LSTM", "LSTM", "GRU", "GRU", "RNN"]),
         "steps": rng.choice([1, 1, 2, 8, 20, 35, 50, 64, 100, 128, 256]),
@@ -144,14 +144,18 @@ def measure_rnn(rng: random.Random) -> dict[str, Any]:
     }
     options = {"device": DEVICE, "dtype": getattr(torch, config["dtype"])}
     if config["steps"] * config["batch"] * config["hidden"] * config["layers"] > 40_000_000:
-        return measure_rnn(rng)
+        return measure_rnn(rng, packed)
     sizes = config["inputs"], config["hidden"], config["layers"]
     shape = {"bidirectional": config["bidirectional"], "dropout": config["dropout"] if config["layers"] > 1 else 0}
     layer = getattr(torch.nn, config["mode"])(*sizes, **shape, **options)
-    x = torch.zeros(config["steps"], config["batch"], config["inputs"], **options).requires_grad_()
+    x: Any = torch.zeros(config["steps"], config["batch"], config["inputs"], **options).requires_grad_()
+    if packed:
+        config["packed"] = True
+        x = torch.nn.utils.rnn.pack_padded_sequence(x.detach(), [config["steps"]] * config["batch"])
+        x.data.requires_grad_()
     start_recording()
     mark()
-    y = layer(x)[0]
+    y = layer(x)[0].data if packed else layer(x)[0]
     mark()
     y.backward(y.detach())
     mark()
@@ -166,7 +170,7 @@ def main() -> None:
     deadline = time.time() + float(seconds)
     rng = random.Random(int(seed))
     torch.backends.cudnn.benchmark = kind == "benchmark"
-    measure = measure_rnn if kind == "rnn" else measure_convolution
+    measure = {"rnn": measure_rnn, "packed": lambda rng: measure_rnn(rng, packed=True)}.get(kind, measure_convolution)
     with gzip.open(path, "wt") as out:
         while time.time() < deadline:
             failures = torch.cuda.memory_stats().get("num_ooms", 0)

@@ -17,8 +17,8 @@ from .runtime import Device, Runtime
 
 SAMPLE_SECONDS = 0.1
 # The shares of the program's time that each kind of work may take. Handing over the GIL costs a Python-bound program
-# about as much again, so those that are on by default total well under half of the 1% that is promised.
-SAMPLE_SHARE = 0.002
+# more than as much again, so those that are on by default total well under half of the 1% that is promised.
+SAMPLE_SHARE = 0.001
 STEP_SHARE = 0.0005
 SURROUNDINGS_SHARE = 0.001
 LINES_SHARE = 0.02
