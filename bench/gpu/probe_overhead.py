@@ -20,7 +20,6 @@ import torch
 sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "python-helper"))
 
 import vramlens_probe  # noqa: E402
-from vramlens_probe.monitor import Monitor  # noqa: E402
 from vramlens_probe.probe import Probe  # noqa: E402
 
 # Just over the probe's slowest period, so that every block holds each kind of its work.
@@ -64,14 +63,14 @@ class BusyClock:
 
     def __init__(self) -> None:
         self._in_hook = 0.0
-        on_step = Monitor.on_step
+        on_step = Probe._on_step
 
         def timed(*args: Any) -> None:
             start = time.perf_counter()
             on_step(*args)
             self._in_hook += time.perf_counter() - start
 
-        Monitor.on_step = timed
+        Probe._on_step = timed
 
     def seconds(self) -> float:
         threads = [thread.ident for thread in threading.enumerate() if thread.name == "vramlens" and thread.ident]

@@ -1,6 +1,6 @@
 """Record the scratch space that cuDNN asks for, over random configurations of single operators.
 
-    python sweep_cudnn.py conv|benchmark|rnn SEED SECONDS OUT.jsonl.gz
+    python sweep_cudnn.py conv|benchmark|rnn|packed SEED SECONDS OUT.jsonl.gz
 
 Sizes are drawn from those that networks commonly use. No configuration is taken from a training script.
 """

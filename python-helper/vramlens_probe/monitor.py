@@ -15,7 +15,7 @@ from .outbox import Outbox
 from .pacing import Pace
 from .runtime import Device, Runtime
 
-SAMPLE_SECONDS = 0.1
+SAMPLE_SECONDS = 0.2
 # The shares of the program's time that each kind of work may take. Handing over the GIL costs a Python-bound program
 # more than as much again, so those that are on by default total well under half of the 1% that is promised.
 SAMPLE_SHARE = 0.001
@@ -111,10 +111,13 @@ class Monitor:
             if meter.runtime is runtime:
                 meter.emit("tracking", {"isOn": self.tracks_lines and is_possible, "isPossible": is_possible})
 
-    def on_step(self, runtime: Runtime) -> None:
+    def count_step(self, runtime: Runtime) -> bool:
+        """Returns whether the step is to be reported. This is all that most fast steps pay for."""
         step = self._steps[runtime.name] = self._steps.get(runtime.name, 0) + 1
-        if step > UNGROUPED_STEPS and not self._step_pace.is_due():
-            return
+        return step <= UNGROUPED_STEPS or self._step_pace.is_due()
+
+    def report_step(self, runtime: Runtime) -> None:
+        step = self._steps[runtime.name]
         self._last_step_at = perf_counter()
         if step == 1:
             self.discover()

@@ -7,6 +7,7 @@ import os
 import sys
 import threading
 import time
+from functools import partial
 from types import ModuleType
 from typing import Any, Callable
 
@@ -22,7 +23,7 @@ from .torch_runtime import TorchRuntime
 # The longest that the program's exit waits for a slow reader.
 EXIT_SECONDS = 2.0
 # The longest sleep between checks for exit and for unsent events.
-WAKE_SECONDS = 0.2
+WAKE_SECONDS = 0.4
 RETRY_SECONDS = 0.05
 MAX_REPORTED_FAILURES = 8
 
@@ -50,7 +51,7 @@ class Probe:
             runtime.track_lines(True)
         runtime.install(
             Listener(
-                on_step=lambda: self._from_hook(self._monitor.on_step, runtime),
+                on_step=partial(self._on_step, runtime),
                 on_out_of_memory=lambda device, fields: self._from_hook(self._monitor.on_out_of_memory, device, fields),
             )
         )
@@ -89,6 +90,10 @@ class Probe:
         utilities = sys.modules.get("multiprocessing.util")
         if utilities is not None:
             utilities.Finalize(None, self.close, exitpriority=0)
+
+    def _on_step(self, runtime: Runtime) -> None:
+        if self._monitor.count_step(runtime):
+            self._from_hook(self._monitor.report_step, runtime)
 
     def _from_hook(self, action: Callable[..., None], *args: object) -> None:
         if self._is_closed:
@@ -131,9 +136,9 @@ class Probe:
             self._guard(monitor.tick)
         has_more = self._send()
         if is_due:
-            # All that this thread has done since the last sample counts, waking up and sending included.
-            spent, self._spent = self._spent, time.thread_time()
-            monitor.sample_pace.charge(self._spent - spent)
+            # Waking up and sending count too. Earlier turns do not: a longer gap holds more of them, and would only grow.
+            monitor.sample_pace.charge(time.thread_time() - self._spent)
+        self._spent = time.thread_time()
         seconds = min(monitor.sample_pace.seconds_left(), RETRY_SECONDS if has_more else WAKE_SECONDS)
         if self._channel is None:
             time.sleep(seconds)

@@ -90,3 +90,24 @@ test("PyTorch's memory_viz reads an exported snapshot", async () => {
   expect(summary).toMatch(/segments: 70\ntotal_reserved: 70.0GiB\ntotal_allocated: 17.5GiB/);
   expect(readFileSync(path).includes("gpu_fragmented.py")).toBe(true);
 });
+
+test("work is spaced by what it usually costs, whatever one turn or a coarse clock says", () => {
+  const gaps = withHelper(`
+import json
+from vramlens_probe.pacing import Pace
+def gap(costs):
+    pace = Pace(0.1, 0.001)
+    for cost in costs:
+        pace.charge(cost)
+    return pace.seconds_left()
+print(json.dumps({
+    "cheap": gap([1e-5] * 100),
+    "oneSlowTurn": gap([1e-5] * 100 + [1.0]),
+    "alwaysSlow": gap([0.005] * 3),
+    "coarseClock": gap(([0.01] + [0] * 15) * 8),
+}))`);
+  expect(gaps.cheap).toBeLessThanOrEqual(0.1);
+  expect(gaps.oneSlowTurn).toBeLessThan(0.3);
+  expect(gaps.alwaysSlow).toBeCloseTo(5, 0);
+  expect(gaps.coarseClock).toBeCloseTo(0.6, 0);
+});
