@@ -12,7 +12,6 @@ const KNOWN_GAPS: [RegExp, string][] = [
   [/k = t\(3, 2000.*bf16/, "partial results when one query attends to many keys"],
   [/embedding_bag.*sparse=True/, "a sparse gradient's indices"],
   [/proj_size/, "the reserve of a projected LSTM"],
-  [/pack_padded/, "packed sequences need no copy of the weights"],
   [/z = t\(300, 90\); F.kl_div/, "masks in the gradient of the target"],
   [/autograd.grad\(F.(batch_norm|group_norm|instance_norm\(x, None|conv2d\(x, w, None)/, "the output is freed late"],
 ];

@@ -14,6 +14,8 @@ export interface RecurrentProblem {
   elementBytes: number;
   training: boolean;
   dropout: boolean;
+  /** A `PackedSequence`, which is already in the order that cuDNN copies other input into. */
+  packed: boolean;
   /** Whether the kernels that hold a small layer's weights in registers may be used. */
   mayPersist: boolean;
 }
@@ -73,8 +75,9 @@ export function recurrentWorkspaceBytes(problem: RecurrentProblem): number {
   const { inputs, hidden, layers, directions } = problem;
   const terms = TERMS[problem.mode];
   const gates = GATES[problem.mode];
-  const persistent = problem.mayPersist && hidden <= terms.persistentHidden ? 1 : 0;
-  let perToken = inputs + hidden * ((directions === 1 ? gates + 1 : 2 * gates + 6) + 4 * gates * persistent);
+  const persistent = problem.mayPersist && !problem.packed && hidden <= terms.persistentHidden ? 1 : 0;
+  const uncopied = problem.packed ? inputs + directions * hidden : 0;
+  let perToken = inputs + hidden * ((directions === 1 ? gates + 1 : 2 * gates + 6) + 4 * gates * persistent) - uncopied;
   if (problem.training) {
     const betweenLayers = layers > 1 ? directions * hidden : 0;
     const inputPass =
@@ -84,9 +87,10 @@ export function recurrentWorkspaceBytes(problem: RecurrentProblem): number {
     const dropped = problem.dropout && directions === 1 ? betweenLayers : 0;
     // A plain stack of wide layers hands each gradient on without keeping it.
     const handedOn = directions === 1 && !persistent ? 2 * betweenLayers : 0;
-    perToken = Math.max(perToken + dropped, inputPass - handedOn, weightPass - handedOn);
+    perToken = Math.max(perToken + dropped, Math.max(inputPass, weightPass) - handedOn - 2 * uncopied);
   }
   const weights = directions * gates * hidden * (inputs + hidden + 2 + (layers - 1) * ((directions + 1) * hidden + 2));
-  const state = problem.batch * hidden * layers * terms.state[directions - 1];
+  const uncopiedStates = problem.packed ? directions * (problem.mode === "lstm" ? 4 : 2) : 0;
+  const state = problem.batch * hidden * layers * (terms.state[directions - 1] - uncopiedStates);
   return (problem.tokens * perToken + weights + state) * problem.elementBytes + layers * directions * BYTES_PER_STREAM;
 }

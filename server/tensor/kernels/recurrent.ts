@@ -63,7 +63,8 @@ function describe(x: Tensor, states: readonly Tensor[], options: RecurrentOption
     hidden,
     elementBytes: x.dtype.bytes,
     dropout: options.dropout > 0,
-    mayPersist: x.rank === 3 && !projected && x.dtype !== bfloat16,
+    packed: x.rank === 2,
+    mayPersist: !projected && x.dtype !== bfloat16,
   };
 }
 

@@ -8,8 +8,22 @@ import { zeros } from "./creation";
 
 /** The longest run that a GPU sorts in place, within one thread block. */
 const IN_PLACE_SORT_LIMIT = 4096;
+/** From this length, one lane fills the GPU and lanes are sorted in turn. */
+const LONE_LANE_LENGTH = 1e6;
+const SEGMENTED_LANES = 128;
 
 /** The first `count` elements along a dimension in sorted order, and where they were. */
+/** A radix sort takes the positions as a payload, and double-buffers both keys and payload. */
+function radixScratch(values: Tensor, length: number): Tensor[] {
+  const lanes = values.numel / length;
+  const isLaneByLane = lanes === 1 || length >= LONE_LANE_LENGTH;
+  const count = isLaneByLane ? length : values.numel;
+  const [keys, positions] = [count * values.dtype.bytes, count * int64.bytes];
+  // A few lanes are sorted as one, then by lane, through a second copy of each buffer.
+  const copies = !isLaneByLane && lanes < SEGMENTED_LANES ? [positions, keys] : [];
+  return [positions, ...copies, positions + keys].map((bytes) => scratch(bytes, values.device));
+}
+
 function ranked(name: string, x: Tensor, dim: number, count: number, descending: boolean): [Tensor, Tensor] {
   const at = wrapDim(dim, x.rank);
   const { shape } = x;
@@ -18,10 +32,7 @@ function ranked(name: string, x: Tensor, dim: number, count: number, descending:
   const values = whole ? emptyLike(x) : empty(x.rank === 0 ? [] : shape.with(at, count), x.dtype, x.device);
   const indices = emptyLike(values, int64);
   indices.storage.choices = x.size(at);
-  if (x.onGpu && count > IN_PLACE_SORT_LIMIT) {
-    // A radix sort takes the positions as a payload, and double-buffers both keys and payload.
-    keep(scratch(indices.bytes, x.device), scratch(indices.bytes + values.bytes, x.device), indices);
-  }
+  if (x.onGpu && count > IN_PLACE_SORT_LIMIT) keep(...radixScratch(values, count), indices);
   const order = (lane: number[]): number[] =>
     [...lane.keys()].sort((a, b) => (descending ? lane[b] - lane[a] : lane[a] - lane[b]));
   derive(indices, [x], (all) => mapLanes(all, shape, at, count, order));
