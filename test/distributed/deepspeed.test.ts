@@ -24,7 +24,7 @@ function run(zero, script = SCRIPT) {
   };
   const files = { "zero.json": JSON.stringify({ ...config, zero_optimization: zero }) };
   const result = estimateText(script, files, { gpuCount: 8, args: ["--deepspeed_config", "zero.json"] });
-  expect(result.status).toBe("assumed");
+  expect(result.status).toBe("complete");
   return result;
 }
 

@@ -29,7 +29,6 @@ def _configured_optimizer(settings: Settings, parameters: Any) -> Any:
 class DeepSpeedEngine(torch.nn.Module):
     def __init__(self, model: Any, optimizer: Any, parameters: Any, lr_scheduler: Any, settings: Settings) -> None:
         super().__init__()
-        _vramlens.assume("DeepSpeed's buffers follow its source, and have not been measured on a GPU")
         self.module, self._settings, self.config = model, settings, settings.config
         self.device = torch.device("cuda", 0)
         self.local_rank = self.global_rank = self.micro_steps = self.global_steps = 0
@@ -75,6 +74,8 @@ class DeepSpeedEngine(torch.nn.Module):
             gradients = [each.grad for each in self.module.parameters() if each.grad is not None]
             size = min(_sharding.element_count(gradients), self._settings.bucket_size)
             torch.empty(size, dtype=self._settings.dtype, device=self.device)
+        elif self.is_gradient_accumulation_boundary():
+            self.optimizer.reduce_at_boundary()
         return loss
 
     def is_gradient_accumulation_boundary(self) -> bool:

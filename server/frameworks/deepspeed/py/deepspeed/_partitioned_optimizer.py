@@ -27,9 +27,11 @@ class PartitionedOptimizer(torch.optim.Optimizer):
         self._is_contiguous = settings.zero("contiguous_gradients", True)
         self._buckets: list[Any] = []
         self._own_gradients: Any = None
-        self._received: int | None = None
+        self._received, self._is_in_backward = 0, False
         # In this one case, DeepSpeed keeps whole float32 gradients for the life of the run.
         self._keeps_whole = settings.stage < 2 and settings.gradient_dtype != settings.dtype and self._device == "cuda"
+        # Stage 1 lets whole gradients accumulate, and reduces them after the last micro-batch.
+        self._waits_for_boundary = settings.stage == 1 and not self._keeps_whole
         if self._keeps_whole:
             self._lasting = _gradient_buffer(_sharding.element_count(self._trained), settings.gradient_dtype)
         elif settings.stage == 3:
@@ -49,35 +51,54 @@ class PartitionedOptimizer(torch.optim.Optimizer):
 
     def _receive(self, parameter: Any) -> None:
         settings = self._settings
-        if self._received is None:
-            self._received = 0
+        if not self._is_in_backward:
+            self._is_in_backward = True
             _sharding.after_backward(self._end_backward)
             if settings.stage < 3 and not self._keeps_whole:
                 count = 2 if self._is_contiguous and settings.zero("overlap_comm", False) else 1
                 whole = self._share * settings.world_size
                 size = settings.bucket_size if self._is_contiguous else min(settings.bucket_size, whole)
                 self._buckets = [_gradient_buffer(size, settings.dtype) for _ in range(count)]
+        if not self._waits_for_boundary:
+            self._add_to_bucket(parameter)
+
+    def _add_to_bucket(self, parameter: Any) -> None:
+        if self._received + parameter.numel() > self._settings.bucket_size:
+            self._reduce_bucket()
         self._received += parameter.numel()
-        if settings.stage > 1 or self._keeps_whole:
-            parameter.grad = None
-        if self._received > settings.bucket_size:
+        parameter.grad = None
+
+    def _reduce_bucket(self) -> None:
+        """The bucket's slices are joined into one more buffer to be sent."""
+        torch.empty(self._received, dtype=self._settings.dtype, device="cuda")
+        self._received = 0
+        if self._waits_for_boundary:
             self._keep_own_gradients()
 
-    def _keep_own_gradients(self) -> None:
-        if self._settings.stage == 2 and self._own_gradients is None:
-            self._own_gradients = _gradient_buffer(self._share, self._settings.gradient_dtype, self._device)
-
     def _end_backward(self) -> None:
+        self._is_in_backward = False
+        if not self._waits_for_boundary:
+            self._finish_reducing()
+
+    def reduce_at_boundary(self) -> None:
+        if self._waits_for_boundary:
+            for parameter in self._trained:
+                if parameter.grad is not None:
+                    self._add_to_bucket(parameter)
+            self._finish_reducing()
+
+    def _finish_reducing(self) -> None:
+        self._reduce_bucket()
         self._keep_own_gradients()
-        self._received = None
         if self._settings.stage < 3:
             self._buckets = []
 
+    def _keep_own_gradients(self) -> None:
+        if self._settings.stage < 3 and not self._keeps_whole and self._own_gradients is None:
+            self._own_gradients = _gradient_buffer(self._share, self._settings.gradient_dtype, self._device)
+
     def step(self, closure: Any = None) -> None:
-        if self._settings.stage > 0 and not self._keeps_whole:
-            self.zero_grad()
-            if self._settings.stage == 1:
-                self._own_gradients = _gradient_buffer(self._share, self._settings.dtype, self._device)
+        self.reduce_at_boundary()
         for group in self.param_groups:
             for master in group["params"]:
                 self._widen_gradient(master)
