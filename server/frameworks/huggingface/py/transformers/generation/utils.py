@@ -8,6 +8,7 @@ from typing import Any
 
 import _vramlens
 import torch
+from transformers.generation._choosing import TokenChooser
 from transformers.generation.configuration_utils import GenerationConfig
 
 __overlay__ = True
@@ -48,24 +49,12 @@ def _grow_cache(cache: Any, count: int) -> Any:
     return cache
 
 
-def _choose_tokens(scores: Any, settings: Any) -> Any:
-    if settings.num_beams > 1:
-        totals = scores.log_softmax(-1) + scores[:, :1]
-        return totals.argmax(-1)
-    if not settings.do_sample:
-        return scores.argmax(-1)
-    if _vramlens.settle(settings.top_p, 0) not in (None, 1.0):
-        ordered, order = scores.sort()
-        unlikely = ordered.softmax(-1).cumsum(-1) <= 0
-        scores = scores.masked_fill(unlikely.scatter(1, order, unlikely), 0)
-    return torch.multinomial(scores.softmax(-1), 1).squeeze(1)
-
-
 class _Decoder:
     """The state of one call of `generate`."""
 
     def __init__(self, model: Any, settings: Any, inputs: dict[str, Any]) -> None:
         self.model, self.settings, self.kept = model, settings, list[Any]()
+        self.chooser = TokenChooser(settings)
         self.accepted = inspect.signature(type(model).forward).parameters
         self.cache_name = next((name for name in _CACHE_NAMES if name in self.accepted), None)
         self.cache = inputs.pop("past_key_values", None)
@@ -116,7 +105,8 @@ class _Decoder:
         outputs = self.model(**inputs, return_dict=True)
         self.cache = outputs.get(self.cache_name) if self.uses_cache else None
         self.scores = outputs.logits[:, -1].to(dtype=torch.float32, copy=True)
-        self.ids = torch.cat([self.ids, _choose_tokens(self.scores, self.settings)[:, None]], -1)
+        self.ids = torch.cat([self.ids, self.chooser.next_tokens(self.scores)[:, None]], -1)
+        del outputs
         if self.mask is not None:
             self.mask = torch.cat([self.mask, self.mask[:, -1:]], -1)
         if self.settings.return_dict_in_generate and (self.settings.output_scores or self.settings.output_logits):
