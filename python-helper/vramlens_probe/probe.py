@@ -136,7 +136,7 @@ class Probe:
             self._guard(monitor.tick)
         has_more = self._send()
         if is_due:
-            # Waking up and sending count too. Earlier turns do not: a longer gap holds more of them, and would only grow.
+            # Waking up and sending count too. Idle turns do not, or a longer gap would hold more of them and grow.
             monitor.sample_pace.charge(time.thread_time() - self._spent)
         self._spent = time.thread_time()
         seconds = min(monitor.sample_pace.seconds_left(), RETRY_SECONDS if has_more else WAKE_SECONDS)
