@@ -173,7 +173,7 @@ describe("Trainer", () => {
     const result = estimateText(text.replace("fp16=True", `$&, deepspeed={'zero_optimization': ${zero}}`), {
       gpuCount: 4,
     });
-    expect(result.notes).toEqual([expect.stringContaining("have not been measured")]);
+    expect(result.notes).toEqual([]);
     // Two float32 moments and the master weights, beside float16 parameters.
     expect(percentOff(result.optimizerBytes, (6 * result.parameterBytes) / 4)).toBeLessThan(0.1);
   });
