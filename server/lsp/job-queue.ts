@@ -21,7 +21,13 @@ export type JobReply = { output: unknown } | { error: string; isInputError: bool
 
 /** A job that ignores cancellation for this long costs the worker its life, and so its caches. */
 const CANCEL_GRACE_MS = 5000;
-const RESOURCE_LIMITS = { maxOldGenerationSizeMb: 2048, maxYoungGenerationSizeMb: 12, stackSizeMb: 8 };
+const RESOURCE_LIMITS = { maxOldGenerationSizeMb: 2048, stackSizeMb: 8 };
+
+interface QueueOptions {
+  /** A third of it is filled between two collections, and two thirds stay resident. */
+  youngGenerationMb?: number;
+  cancelGraceMs?: number;
+}
 
 interface Job extends Pick<JobMessage, "id" | "name" | "input"> {
   resolve(output: unknown): void;
@@ -39,7 +45,7 @@ export class JobQueue {
   constructor(
     private readonly workerPath: string,
     private readonly workspaceState: () => WorkspaceState,
-    private readonly cancelGraceMs = CANCEL_GRACE_MS,
+    private readonly options: QueueOptions = {},
   ) {}
 
   /** Rejects as soon as `signal` aborts. An urgent job goes ahead of those that wait. */
@@ -66,7 +72,7 @@ export class JobQueue {
     this.waiting = this.waiting.filter((other) => other !== job);
     if (job !== this.running) return;
     Atomics.store(this.cancelledId, 0, job.id);
-    this.graceTimer = setTimeout(() => this.replaceWorker(reason), this.cancelGraceMs);
+    this.graceTimer = setTimeout(() => this.replaceWorker(reason), this.options.cancelGraceMs ?? CANCEL_GRACE_MS);
   }
 
   private startNext(): void {
@@ -79,8 +85,9 @@ export class JobQueue {
   }
 
   private startWorker(): Worker {
+    const resourceLimits = { ...RESOURCE_LIMITS, maxYoungGenerationSizeMb: this.options.youngGenerationMb ?? 12 };
     // The worker's stdout is kept apart, as ours carries the protocol.
-    const options = { workerData: this.cancelledId, resourceLimits: RESOURCE_LIMITS, stdout: true };
+    const options = { workerData: this.cancelledId, resourceLimits, stdout: true };
     const worker = new Worker(this.workerPath, options);
     worker.stdout.pipe(process.stderr);
     worker.on("message", (reply: JobReply) => {

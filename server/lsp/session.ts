@@ -18,6 +18,10 @@ const PAUSE_MS = 250;
 const SETTLE_MS = 700;
 /** An estimate waits this long at most for the quick check, which is what the user sees first, to have the processor. */
 const HEAD_START_MS = 40;
+/** The check of a shorter text is over before an estimate could slow it by much. */
+const HEAD_START_CHARACTERS = 10_000;
+/** Most of what an estimate makes lives until its end, so a collection during one only copies. This holds a whole one. */
+const ESTIMATOR_YOUNG_MB = 96;
 const STATUSES: Status[] = ["complete", "assumed", "partial", "none"];
 const SETTINGS_FILES = ["pyproject.toml", "launch.json"];
 
@@ -44,7 +48,7 @@ export class Session {
   ) {
     const state = () => ({ overlay: open.overlay(), listingsVersion: this.listingsVersion });
     this.checker = new JobQueue(workerPath, state);
-    this.estimator = new JobQueue(workerPath, state);
+    this.estimator = new JobQueue(workerPath, state, { youngGenerationMb: ESTIMATOR_YOUNG_MB });
   }
 
   all(): FileResults[] {
@@ -201,7 +205,7 @@ export class Session {
 
     results.isBusy = true;
     this.listener.onEstimate(results);
-    await Promise.race([checked, delay(HEAD_START_MS)]);
+    if (results.view.text.length > HEAD_START_CHARACTERS) await Promise.race([checked, delay(HEAD_START_MS)]);
     const latest = await this.estimate(configuration, signal);
     const lastGood = results.snapshot?.estimate.syntaxErrors.length === 0 ? results.snapshot : undefined;
     const isBroken = latest.estimate.syntaxErrors.length > 0;

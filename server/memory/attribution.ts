@@ -144,14 +144,14 @@ function timelinePositions({ steps }: Schedule, grantedBytes: Float64Array, peak
   const bucketSize = Math.ceil((end - start) / TIMELINE_BUCKETS);
   let level = 0;
   for (let bucket = start; bucket < end; bucket += bucketSize) {
-    let lowest = { position: -1, level: Infinity };
-    let highest = { position: -1, level: -Infinity };
+    const lowest = { position: -1, level: Infinity };
+    const highest = { position: -1, level: -Infinity };
     for (let position = bucket; position < Math.min(bucket + bucketSize, end); position++) {
       const step = steps[position];
       if (step.kind === "mark") continue;
       level += step.kind === "allocate" ? grantedBytes[step.index] : -grantedBytes[step.index];
-      if (level < lowest.level) lowest = { position, level };
-      if (level > highest.level) highest = { position, level };
+      if (level < lowest.level) [lowest.position, lowest.level] = [position, level];
+      if (level > highest.level) [highest.position, highest.level] = [position, level];
     }
     positions.add(lowest.position).add(highest.position);
   }
@@ -170,7 +170,9 @@ export function timelineOf(
   const breakdown = emptyBreakdown();
   let place = schedule.allocations[0].place;
   let phase: TimelinePoint["phase"] = "forward";
-  for (const [position, step] of schedule.steps.entries()) {
+  const end = Math.max(...positions);
+  for (let position = 0; position <= end; position++) {
+    const step = schedule.steps[position];
     if (step.kind === "mark") {
       phase = step.phaseAfter;
       continue;

@@ -16,7 +16,8 @@ parentPort.on("message", ({ id, name }) => {
 });`;
 const workerPath = join(temporaryProject({ "worker.cjs": worker }), "worker.cjs");
 const never = new AbortController().signal;
-const queueOf = (graceMs) => new JobQueue(workerPath, () => ({ overlay: new Map(), listingsVersion: 0 }), graceMs);
+const queueOf = (cancelGraceMs) =>
+  new JobQueue(workerPath, () => ({ overlay: new Map(), listingsVersion: 0 }), { cancelGraceMs });
 
 test("a cancelled job leaves the worker and its caches alive", async () => {
   const queue = queueOf(30_000);
