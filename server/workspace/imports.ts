@@ -9,15 +9,22 @@ export interface ModuleLocation {
   folders?: string[];
 }
 
+/** Python minds case even where the disk does not, as on Windows and macOS: `Adam` is not in `adam.py`. */
+function holds(files: Files, folder: string, entry: string, kind: "file" | "folder"): boolean {
+  if (files.kind(join(folder, entry)) !== kind) return false;
+  const otherCase = entry === entry.toUpperCase() ? entry.toLowerCase() : entry.toUpperCase();
+  return files.kind(join(folder, otherCase)) === undefined || files.list(folder).includes(entry);
+}
+
 /** Looks for one undotted name: a package, then a module, in each folder in turn; failing that, a namespace package. */
 export function locateIn(files: Files, folders: readonly string[], name: string): ModuleLocation | undefined {
   const namespaceFolders: string[] = [];
   for (const folder of folders) {
     const path = join(folder, name);
-    const isFolder = files.kind(path) === "folder";
+    const isFolder = holds(files, folder, name, "folder");
     const init = join(path, "__init__.py");
     if (isFolder && files.kind(init) === "file") return { file: init, folders: [path] };
-    if (files.kind(`${path}.py`) === "file") return { file: `${path}.py` };
+    if (holds(files, folder, `${name}.py`, "file")) return { file: `${path}.py` };
     if (isFolder) namespaceFolders.push(path);
   }
   return namespaceFolders.length > 0 ? { folders: namespaceFolders } : undefined;

@@ -21,7 +21,11 @@ function remembering<Result>(compute: (key: string) => Result): (key: string) =>
 }
 
 /** Shipped files never change, so the disk is asked about each only once. */
-export const modelFiles: Files = { ...diskFiles, kind: remembering((path) => diskFiles.kind(path)) };
+export const modelFiles: Files = {
+  ...diskFiles,
+  kind: remembering((path) => diskFiles.kind(path)),
+  list: remembering((path) => diskFiles.list(path)),
+};
 
 const isOverlay = remembering((file) => /^__overlay__\b/m.test(diskFiles.readText(file)));
 let shippedRoots: string[] | undefined;
