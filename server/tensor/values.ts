@@ -125,7 +125,8 @@ function pendingContent(
     if (!values) return undefined;
     const stored = rest ? Float64Array.from(rest) : new Float64Array(length);
     const convert = converter(dtype);
-    positions(shape, strides, offset).forEach((at, index) => (stored[at] = convert(values[index])));
+    const at = positions(shape, strides, offset);
+    for (let index = 0; index < at.length; index++) stored[at[index]] = convert(values[index]);
     return stored;
   };
   const isSample = before?.isSample === true || sources.some((source) => source.storage.content?.isSample);

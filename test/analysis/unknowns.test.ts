@@ -114,3 +114,24 @@ test("a script that stays on the CPU says so", () => {
     reason: expect.stringContaining("CPU"),
   });
 });
+
+test.each([
+  [
+    "a function under no_grad that returns a measured number",
+    "@torch.no_grad()\ndef score(): return model(x).mean().item()\nbest = score() + 1",
+  ],
+  ["a metric given to a logger that is not installed", "import tracker\ntracker.log(model(x).detach().mean())"],
+  ["a search in a list of measured numbers", "place = model(x)[0].argsort().tolist().index(0)"],
+  [
+    "names picked in a shuffled order",
+    'names = [["ab", "cd"][at] for at in torch.randperm(2).tolist()]\nx = torch.zeros(len(names[0])).cuda()',
+  ],
+])("%s leaves the estimate complete", (_, lines) => {
+  const result = estimateText(`${training("model = nn.Linear(64, 64)")}${lines}\n`);
+  expect([result.status, result.assumptions]).toEqual(["complete", []]);
+});
+
+test("a loss given to a library that is not installed makes the estimate partial", () => {
+  const text = `${training("model = nn.Linear(64, 64)")}import engine\nengine.backward(model(x).mean())\n`;
+  expect(estimateText(text).status).toBe("partial");
+});

@@ -158,6 +158,11 @@ describe("libraries that the test environment lacks", () => {
       "2 False ['rest']",
     ],
     [
+      `from absl import app, flags\nfor name in "ab": flags.DEFINE_multi_integer(name, [7], "")\napp.run(lambda argv: print(flags.FLAGS.a, flags.FLAGS.b))`,
+      "--flagfile flags.txt --a=3",
+      "[1, 2, 3] [7]",
+    ],
+    [
       `import sys\nfrom yacs.config import CfgNode as CN\nc = CN()\nc.M = CN()\nc.M.D = 1\nc.M.S = (1,)\nc.M.LR = 1.0\nd = c.clone()\nd.merge_from_file("c.yaml")\nd.merge_from_list(sys.argv[1:])\nprint(c.M.D, dict(d.M))`,
       "M.D 7",
       "1 {'D': 7, 'S': (2, 3), 'LR': 0.001}",
@@ -173,7 +178,11 @@ describe("libraries that the test environment lacks", () => {
       "1 x # y {'a': 1} {'a': 0.001}",
     ],
   ])("%s", (text, line, expected) => {
-    const others = { "c.yaml": "M: {S: [2, 3], LR: 1e-3}", ".env": "# note\nexport A=1 # one\nB='x # y'" };
+    const others = {
+      "flags.txt": "# note\n--a=1\n\n--a=2\n",
+      "c.yaml": "M: {S: [2, 3], LR: 1e-3}",
+      ".env": "# note\nexport A=1 # one\nB='x # y'",
+    };
     expect(printed(text, others, { args: line.split(" ").filter(Boolean) })).toBe(expected);
   });
 });

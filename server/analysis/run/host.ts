@@ -124,7 +124,9 @@ function isInput({ storage, rank, parameterId, gradFn }: Tensor): boolean {
 
 /** Whether an unknown function could allocate device memory with this: a device tensor, a parameter or a layer. */
 function bearsOnDevice(value: Value): boolean {
-  const matters = (tensor: Tensor): boolean => tensor.storage.allocation !== undefined || tensor.parameterId !== 0;
+  // A single number with no graph is a metric on its way to a log.
+  const matters = ({ storage, parameterId, numel, requiresGrad }: Tensor): boolean =>
+    parameterId !== 0 || (storage.allocation !== undefined && (numel > 1 || requiresGrad));
   if (value instanceof PyObject && value.attrs?.get("_parameters") instanceof PyDict) return true;
   if (!(value instanceof PyIterator)) return tensorsIn(value).some(matters);
   let found = false;

@@ -42,9 +42,8 @@ function indexOf(self: Value, item: Value, from: Value = 0): Value {
   const { items, unknownSize } = sequence(self);
   const index = items.findIndex((candidate, position) => position >= asIndex(from) && equals(candidate, item));
   if (index >= 0) return index;
-  return (
-    (item instanceof Unknown ? item : unknownSize)?.derive() ?? raise("ValueError", `${repr(item)} is not in list`)
-  );
+  const doubt = [item, ...items].find((value) => value instanceof Unknown) ?? unknownSize;
+  return doubt?.derive() ?? raise("ValueError", `${repr(item)} is not in list`);
 }
 
 function repeat(self: Value, times: Value): Value {

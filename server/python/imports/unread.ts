@@ -10,7 +10,7 @@ export const INERT_PACKAGES = names(`
   faulthandler fcntl gc getpass humanize icecream ipdb IPython locale logging loguru matplotlib mlflow mpl_toolkits neptune
   nvidia_smi nvtx pdb plotly pprint prettytable progress progressbar pstats psutil pylab pynvml resource rich seaborn
   sentry_sdk setproctitle shutil signal socket structlog subprocess swanlab tabulate tensorboard tensorboardX termcolor
-  thop torchinfo torchsummary traceback tracemalloc trackio uuid visdom visualdl wandb warnings webbrowser
+  tensorboard_logger thop torchinfo torchsummary traceback tracemalloc trackio uuid visdom visualdl wandb warnings webbrowser
   datetime dateutil pytz tempfile time
 `);
 

@@ -66,6 +66,9 @@ export function sequenceItem(sequence: PySequence, key: Value): Value {
   if (key instanceof Unknown) {
     // Samples of a dataset are alike, so any object stands for the one picked. A number is not like its neighbours.
     if (typeof items[0] === "object" && items[0] !== null) return items[0];
+    // So does the text that a shuffled position picks, such as a file's name.
+    const drawn = typeof key.guess === "number" ? items.at(key.guess) : undefined;
+    if (typeof drawn === "string") return drawn;
     const areSizes = items.length > 0 && items.every((item) => typeof item === "number");
     return key.derive(areSizes ? items.reduce((a, b) => Math.max(a, b)) : undefined);
   }

@@ -4,17 +4,23 @@ import { int64, type DType } from "../dtype";
 import { session } from "../session";
 import { contiguousStrides, wrapDim } from "../shape";
 import { empty, emptyLike, keep, scratch, type Tensor } from "../tensor";
-import { asSample, derive, sampleOf, tabulate, valuesOf } from "../values";
+import { asSample, derive, sampleOf, tabulate, valuesOf, type Values } from "../values";
 import { fromValues } from "./creation";
 
 function assumeSize(x: Tensor, message: string): void {
   if (x.device.kind === session.measured) session.assume(message);
 }
 
+function nonzeroPositions(values: Values): number[] {
+  const found: number[] = [];
+  for (let index = 0; index < values.length; index++) if (values[index] !== 0) found.push(index);
+  return found;
+}
+
 /** One row of coordinates for each non-zero element. */
 export function nonzero(x: Tensor): Tensor {
   const values = valuesOf(x);
-  const found = values && [...Array.from(values).keys()].filter((index) => values[index] !== 0);
+  const found = values && nonzeroPositions(values);
   const { density } = x.storage;
   const count = found?.length ?? Math.ceil(x.numel * (density ?? 1));
   if (!found) {

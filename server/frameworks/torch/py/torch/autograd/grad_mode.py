@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from types import GeneratorType
 from typing import Any
 
+from _vramlens import is_unknown
 from torch import _C
 
 
@@ -33,7 +34,8 @@ class _Mode:
         def decorated(*args: Any, **kwargs: Any) -> Any:
             with self:
                 result = function(*args, **kwargs)
-            return self._resume_in_mode(result) if isinstance(result, GeneratorType) else result
+            is_generator = not is_unknown(result) and isinstance(result, GeneratorType)
+            return self._resume_in_mode(result) if is_generator else result
 
         vars(decorated).update(__wrapped__=function, __name__=getattr(function, "__name__", "decorated"))
         return decorated
