@@ -16,7 +16,7 @@ function verdict({ fits, isTentative, status }: EstimateView): HTMLElement | und
 
 function figures(estimate: EstimateView): Figure[] {
   const { status, peak, peakAllocatedBytes, peakReservedBytes, budgetBytes, growthBytesPerStep } = estimate;
-  const bound = status === "partial" ? "≥ " : "";
+  const bound = status !== "partial" ? "" : estimate.isTentative ? "≈ " : "≥ ";
   const growth = { label: "Growth", value: formatBytes(growthBytesPerStep), note: "per step" };
   return [
     { label: "Estimated peak", value: bound + formatBytes(peakAllocatedBytes), note: peak ? `in ${peak.phase}` : "" },

@@ -28,9 +28,16 @@ export function machineName({ gpu, gpuCount }: Estimate): string {
   return gpuCount > 1 ? `${gpuCount} × ${gpu.name}` : gpu.name;
 }
 
+/** Skipped work can only add to the figure, but a guessed size may have made it too large. */
+export function isLowerBound({ status, isTentative }: Estimate): boolean {
+  return status === "partial" && !isTentative;
+}
+
 /** "9.9 GiB peak", with what qualifies it. */
-export function peakText({ status, peakAllocatedBytes, gpuCount }: Estimate): string {
-  const qualifier = status === "partial" ? "at least " : status === "assumed" ? "about " : "";
+export function peakText(estimate: Estimate): string {
+  const { status, peakAllocatedBytes, gpuCount } = estimate;
+  const ifPartial = isLowerBound(estimate) ? "at least " : "roughly ";
+  const qualifier = status === "partial" ? ifPartial : status === "assumed" ? "about " : "";
   return `${qualifier}${formatBytes(peakAllocatedBytes)} peak${gpuCount > 1 ? " per GPU" : ""}`;
 }
 

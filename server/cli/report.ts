@@ -1,7 +1,7 @@
 // An estimate as a report for a terminal.
 import { relative } from "node:path";
 import { join as joinWords } from "shlex";
-import { headline, machineName, outOfMemoryText, partsOf, PHASE_NAMES } from "../analysis/summary";
+import { headline, isLowerBound, machineName, outOfMemoryText, partsOf, PHASE_NAMES } from "../analysis/summary";
 import type { Assumption, Estimate } from "../analysis/types";
 import { formatBytes } from "../format";
 import type { Place } from "../memory/log";
@@ -143,8 +143,9 @@ export class EstimateReport {
       assumptions.length > MAX_ASSUMPTIONS
         ? [`  and ${assumptions.length - MAX_ASSUMPTIONS} more; --json lists all`]
         : [];
-    const heading =
-      status === "partial" ? "Assumptions (work was skipped, so the figures are a lower bound)" : "Assumptions";
+    const heading = isLowerBound(this.estimate)
+      ? "Assumptions (work was skipped, so the figures are a lower bound)"
+      : "Assumptions";
     return [this.paint(heading, BOLD), ...shown, ...more];
   }
 }

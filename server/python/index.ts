@@ -8,6 +8,7 @@ export { attempt, type ExceptionName, exceptions, isExpected, PyError, raise } f
 export { format } from "./runtime/formatting";
 export { PyFunction } from "./runtime/frames";
 export { PyGenerator } from "./runtime/generators";
+export { SHAPE_COMMENT } from "./compile/directives";
 export type { TensorDeclaration } from "./runtime/host";
 export { contains, deleteItem, getItem, lengthOf, setItem } from "./runtime/items";
 export {

@@ -15,7 +15,7 @@ interface PlanItem extends vscode.QuickPickItem {
 
 function batchSentence({ maxBatchSize, batchSize }: PreparedFit): string {
   if (maxBatchSize === null || maxBatchSize === 0) return "";
-  return `The largest batch size as the code stands is ${maxBatchSize}${batchSize ? ` (now ${batchSize})` : ""}.`;
+  return `As it stands, the largest batch is ${maxBatchSize}${batchSize ? ` (now ${batchSize})` : ""}.`;
 }
 
 export class Planner implements vscode.Disposable {
@@ -58,7 +58,7 @@ export class Planner implements vscode.Disposable {
   private async pick(fit: PreparedFit): Promise<PreparedPlan | undefined> {
     const picker = vscode.window.createQuickPick<PlanItem>();
     picker.title = `Ways to fit ${formatBytes(fit.peakAllocatedBytes)} into ${fit.gpuName}, least intrusive first`;
-    picker.placeholder = `Enter applies the plan shown. ${batchSentence(fit)}`;
+    picker.placeholder = `Enter applies a plan. ${batchSentence(fit)}`;
     picker.ignoreFocusOut = true;
     picker.items = fit.plans.map((plan) => ({
       label: plan.title,

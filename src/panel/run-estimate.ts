@@ -1,3 +1,4 @@
+import { isLowerBound } from "../../server/analysis/summary";
 import { type EventOf, now } from "../live/events";
 import type { LiveHost } from "./host";
 import { localSource } from "./places";
@@ -15,6 +16,6 @@ export async function estimateOf(
   const position = command.findIndex((word) => word.endsWith(".py") && program.endsWith(word.replace(/^\.\//, "")));
   const estimate = await host.estimateFor(file, position < 0 ? undefined : command.slice(position + 1));
   if (!estimate || estimate.status === "none") return undefined;
-  const { peakAllocatedBytes, status } = estimate;
-  return { type: "estimate", time: now(), peakAllocatedBytes, isLowerBound: status === "partial" };
+  const { peakAllocatedBytes } = estimate;
+  return { type: "estimate", time: now(), peakAllocatedBytes, isLowerBound: isLowerBound(estimate) };
 }

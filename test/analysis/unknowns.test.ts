@@ -1,6 +1,8 @@
 // What the source does not show must lower the status, and a comment must settle it.
 import { expect, test } from "vitest";
+import { peakText } from "../../server/analysis/summary";
 import { estimateText, shapeOf } from "../support/estimate";
+import { temporaryProject } from "../support/project";
 
 const training = (setUp, inputs = "torch.randn(8, 64).cuda()") => `import pickle, torch
 from torch import nn
@@ -134,4 +136,36 @@ test.each([
 test("a loss given to a library that is not installed makes the estimate partial", () => {
   const text = `${training("model = nn.Linear(64, 64)")}import engine\nengine.backward(model(x).mean())\n`;
   expect(estimateText(text).status).toBe("partial");
+});
+
+test("torchvision's data needs no installation, and its models say that they do", () => {
+  const data = `import torchvision
+from torchvision import datasets, transforms as T
+pictures = datasets.CIFAR10("data", transform=T.Compose([T.RandomHorizontalFlip(), T.ToTensor()]))
+batch = next(iter(torch.utils.data.DataLoader(pictures, batch_size=8)))[0]`;
+  const request = { python: temporaryProject({ "bin/python": "" }) + "/bin/python" };
+  const run = (build) => estimateText(training(`${data}\n${build}`, "batch.cuda()"), {}, request);
+  expect(run("model = nn.Conv2d(3, 8, 3)").status).toBe("complete");
+  for (const build of [
+    "model = torchvision.models.resnet18()",
+    "from torchvision.models import resnet18\nmodel = resnet18()",
+    "from torchvision.ops.misc import MLP\nmodel = MLP(3, [8])",
+  ]) {
+    expect(run(build).assumptions).toContainEqual(
+      expect.objectContaining({ kind: "skipped", remedy: { kind: "install", module: "torchvision" } }),
+    );
+  }
+});
+
+test("skipped work makes a lower bound only while no size is guessed", () => {
+  const build = "model = nn.Conv2d(3, 8, 3)\nimport absent\nabsent.prepare(model)";
+  expect(peakText(estimateText(training(build, "torch.randn(8, 3, 32, 32).cuda()")))).toMatch(/^at least /);
+  const loader = `${build}\nbatch = next(iter(torch.utils.data.DataLoader(${LOAD}, batch_size=8)))`;
+  expect(peakText(estimateText(training(loader, "batch.cuda()")))).toMatch(/^roughly /);
+});
+
+test("a script that stays on the CPU is told which of its arguments may change that", () => {
+  const options = 'import argparse\np = argparse.ArgumentParser()\np.add_argument("--device", default="cpu")';
+  const text = `import torch\n${options}\ntorch.nn.Linear(8, 8).to(p.parse_args().device)(torch.ones(8)).sum().backward()`;
+  expect(estimateText(text).reason).toMatch(/trains on the CPU.*--device/);
 });

@@ -9,6 +9,7 @@ import {
   PyIterator,
   PyObject,
   run,
+  SHAPE_COMMENT,
   skipped,
   StopRun,
   str,
@@ -22,8 +23,6 @@ import type { Host, LoopObserver, NameSite, Progress } from "../../python/runtim
 import { session, type Tensor } from "../../tensor";
 import type { TensorFact } from "../types";
 import { type LoopLedger, LoopMemory } from "./loop-memory";
-
-const SHAPE_COMMENT = "# vramlens: shape=(32, 3, 224, 224) dtype=float32";
 
 export class RunHost implements Host, LoopLedger {
   readonly log = new AllocationLog(() => run.place);

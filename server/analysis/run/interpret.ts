@@ -109,6 +109,10 @@ function whyNothing({ missingLibrary, log }: RunHost, stopReason: string | undef
   if (skipped) return `Nothing could be sized. Line ${skipped.line}: ${skipped.message}`;
   if (stopReason) return `Nothing reaches the GPU. ${stopReason}`;
   if (!context.framework) return "The script does not use PyTorch or Paddle.";
-  if (log.backwardCount > 0) return "The script trains on the CPU: it never moves its model or data to the GPU.";
-  return "The script never puts a model or a tensor on the GPU.";
+  const reason =
+    log.backwardCount > 0
+      ? "The script trains on the CPU: it never moves its model or data to the GPU."
+      : "The script never puts a model or a tensor on the GPU.";
+  const flag = run.arguments.flatMap(({ flags }) => flags).find((each) => /device|cuda|gpu|accel/i.test(each));
+  return flag ? `${reason} Its ${flag} argument may choose the GPU.` : reason;
 }

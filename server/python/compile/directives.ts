@@ -13,7 +13,7 @@ import { compileLoad, compileStore } from "./names";
 import type { Scope } from "./scope";
 
 const DIRECTIVE = /#\s*vramlens:\s*((?:shape|value)\s*=[^#]*)/;
-const SHAPE_USAGE = "# vramlens: shape=(32, 3, 224, 224) dtype=float32";
+export const SHAPE_COMMENT = "# vramlens: shape=(32, 3, 224, 224) dtype=float32";
 const MOVES_TO_DEVICE = /\.cuda\(|\.to\(|device\s*=|to_tensor\(/;
 
 /** The directive on the first or last line of `span`. */
@@ -60,7 +60,7 @@ export function compileDirective(scope: Scope, statement: Span, target?: Express
       : malformed("# vramlens: value=1000");
   }
   const tensors = parseShapes(directive, MOVES_TO_DEVICE.test(scope.textOf(statement)));
-  if (!tensors) return malformed(SHAPE_USAGE);
+  if (!tensors) return malformed(SHAPE_COMMENT);
   return () => {
     const values = tensors.map((tensor) => run.host.declareTensor(tensor));
     if (tensors[0].name) return PyDict.of(values.map((value, index) => [tensors[index].name ?? index, value]));
@@ -98,7 +98,7 @@ export function compileDeclaredParameters(scope: Scope, node: FunctionDef | Lamb
       return { tensor, load: compileLoad(scope, name), store: compileStore(scope, name) };
     });
   return (frame) => {
-    if (!declared) reportMalformed(scope, node, SHAPE_USAGE);
+    if (!declared) reportMalformed(scope, node, SHAPE_COMMENT);
     for (const { tensor, load, store } of declared ?? []) {
       if (load(frame) instanceof Unknown) store(frame, run.host.declareTensor(tensor));
     }

@@ -10,6 +10,8 @@ export interface Found {
   user?: ModuleLocation;
   model?: ModuleLocation;
   library?: ModuleLocation;
+  /** Part of an overlay whose library is not installed. */
+  lacksLibrary?: boolean;
 }
 
 function remembering<Result>(compute: (key: string) => Result): (key: string) => Result {
@@ -28,6 +30,7 @@ export const modelFiles: Files = {
 };
 
 const isOverlay = remembering((file) => /^__overlay__\b/m.test(diskFiles.readText(file)));
+const standsAlone = remembering((file) => /^__stands_alone__\b/m.test(diskFiles.readText(file)));
 let shippedRoots: string[] | undefined;
 
 /** Pass to `run.state`, so that the environment is looked for once, and only if needed. */
@@ -59,7 +62,8 @@ export function findTopLevel(name: string, userFolders: string[]): Found | undef
           entry.endsWith(".py") || (depth > 0 && !entry.includes(".") && holdsCode(`${folder}/${entry}`, depth - 1)),
       );
   if (user?.folders?.some((folder) => holdsCode(folder, 1))) return { user };
-  return library && { model, library };
+  if (library) return { model, library };
+  return userFolders.length > 0 && model?.file && standsAlone(model.file) ? { model, lacksLibrary: true } : undefined;
 }
 
 function installedFolders(packageName: string): string[] {
@@ -76,5 +80,5 @@ export function findSubmodule(parent: Found, parentName: string, name: string): 
   const model = locateIn(modelFiles, parent.model?.folders ?? [], name);
   if (!leavesRoom(model)) return { model };
   const library = locateIn(files, parent.library?.folders ?? (model?.file ? installedFolders(parentName) : []), name);
-  return model || library ? { model, library } : undefined;
+  return model || library ? { model, library, lacksLibrary: parent.lacksLibrary } : undefined;
 }

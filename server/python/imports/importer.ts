@@ -67,14 +67,19 @@ export function importModule(name: string): Value {
   const top = name.split(".")[0];
   if (INERT_PACKAGES.has(top)) return inert(name);
   const root = findModule(top);
+  if (root instanceof PyModule && registry().records.get(root)?.found.lacksLibrary) return notInstalled(name);
   const isUnread =
     OPAQUE_PACKAGES.has(top) || STANDARD_PACKAGES.has(top) || (root instanceof PyModule && root.origin === "model");
   if (!isUnread && isExpected(exceptions.ModuleNotFoundError))
     raise("ModuleNotFoundError", `No module named '${name}'`);
-  const missing = unknown(isUnread ? `${name} is not modelled` : `${name} was not found in the Python environment`);
-  missing.path = name;
-  if (!isUnread && root === undefined) missing.remedy = { kind: "install", module: top };
-  return missing;
+  if (!isUnread && root === undefined) return notInstalled(name, name);
+  const reason = isUnread ? "is not modelled" : "was not found in the Python environment";
+  return Object.assign(unknown(`${name} ${reason}`), { path: name });
+}
+
+function notInstalled(path: string, subject = path.split(".")[0]): Unknown {
+  const missing = unknown(`${subject} was not found in the Python environment`);
+  return Object.assign(missing, { path, remedy: { kind: "install", module: path.split(".")[0] } });
 }
 
 /** For `importlib` and the like, which are shipped code importing on the user's behalf. */
@@ -210,7 +215,7 @@ function resolveName(module: PyModule, record: ModuleRecord, name: string, isSha
   try {
     const value = searchStars(record, name, true) ?? loadSubmodule(module, name) ?? searchStars(record, name, false);
     if (value !== undefined) module.attrs.set(name, value);
-    return value;
+    return value === undefined && record.found.lacksLibrary ? notInstalled(`${module.name}.${name}`) : value;
   } finally {
     searching.delete(name);
   }
