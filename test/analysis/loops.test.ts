@@ -1,6 +1,6 @@
 // Loops are jumped over, yet everything that could set the peak must be visited.
 import { expect, test } from "vitest";
-import { estimateText } from "../support/estimate";
+import { estimateText, shapeOf } from "../support/estimate";
 
 const MIB = 2 ** 20;
 const HEAD = `import torch
@@ -56,4 +56,27 @@ test("gradient accumulation is not growth", () => {
     growthBytesPerStep: 0,
     trainingLoops: [{ line: 8 }],
   });
+});
+
+const SPLIT = `first, second = [], []
+for i, item in enumerate(ITEMS):
+    if i < 200_000: first.append(item)
+    else: second.append(item)
+`;
+
+test("a long loop that splits data in two gives each part its size", () => {
+  const sizes = "torch.empty(len(first), 2, device='cuda'), torch.empty(len(second), device='cuda')";
+  const text = `import torch\n${SPLIT.replace("ITEMS", "range(2_000_000)")}a, b = ${sizes}\n`;
+  const result = estimateText(text);
+  expect([shapeOf("a", text, result), shapeOf("b", text, result)]).toEqual([[200_000, 2], [1_800_000]]);
+});
+
+test("the later part of data of unknown length fills whole batches", () => {
+  const text = `import torch\n${SPLIT.replace("ITEMS", "open('absent.txt')")}
+class Data(torch.utils.data.Dataset):
+    def __len__(self): return len(second)
+    def __getitem__(self, index): return torch.zeros(64)
+batch = iter(torch.utils.data.DataLoader(Data(), batch_size=16)).next().cuda()
+`;
+  expect(shapeOf("batch", text, estimateText(text))).toEqual([16, 64]);
 });

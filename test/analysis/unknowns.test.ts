@@ -169,3 +169,13 @@ test("a script that stays on the CPU is told which of its arguments may change t
   const text = `import torch\n${options}\ntorch.nn.Linear(8, 8).to(p.parse_args().device)(torch.ones(8)).sum().backward()`;
   expect(estimateText(text).reason).toMatch(/trains on the CPU.*--device/);
 });
+
+test("a mask that cannot be read still lets the loss and the backward pass be sized", () => {
+  const result = estimateText(`import numpy, torch
+from PIL import Image
+model = torch.nn.Conv2d(3, 21, 1).cuda()
+mask = torch.from_numpy(numpy.array(Image.open("absent.png").resize((64, 64)))).long()[None].cuda()
+torch.nn.functional.cross_entropy(model(torch.randn(1, 3, 64, 64).cuda()), mask).backward()
+`);
+  expect(result).toMatchObject({ status: "assumed", gradientBytes: (3 * 21 + 21) * 4 });
+});

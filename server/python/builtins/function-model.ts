@@ -107,6 +107,9 @@ for (const cls of [types.iterator, types.generator]) {
   });
 }
 
+// A data loader's iterator had this spelling before PyTorch 1.13, and many scripts still use it.
+defineMethods(types.iterator, { "next(self)": (self) => orStop(expect(self, PyIterator).next(), self) });
+
 defineMethods(types.generator, {
   "send(self, value)": (self, value) => orStop(expect(self, PyGenerator).resume(value), self),
   "throw(self, kind, value?, traceback?)": (self, kind, value) => {

@@ -31,6 +31,7 @@ export class LoopDriver {
   unknownTripCount: Unknown | undefined;
   private iteration = -1;
   private iterationsRun = 0;
+  private iterationsRunAtJump = 0;
   private didDeviceWork = false;
   private observer: LoopObserver | undefined = undefined;
   private progress: Progress = run.host.progress();
@@ -149,7 +150,9 @@ export class LoopDriver {
     if (!this.iterator && run.guessedBranches - this.startGuesses >= SAMPLED_ITEMS) {
       this.unknownTripCount ??= unknown("the loop ends on a condition that depends on data");
     }
-    if (this.unknownTripCount) return this.iterationsRun < IDLE_SAMPLES || this.jump(remaining);
+    // A jump ends where a condition changes, and other things may grow from there on, as when data is split in two.
+    if (this.iterationsRun - this.iterationsRunAtJump < IDLE_SAMPLES) return true;
+    if (this.unknownTripCount) return this.jump(remaining);
     if (this.iterationsRun < SAMPLED_ITEMS || this.projectedSteps(remaining) < IDLE_STEPS) return true;
     if (remaining === 0 || this.mayEditModel) return true;
     const goesOn = this.jump(remaining);
@@ -168,9 +171,12 @@ export class LoopDriver {
     const count = this.observer?.allowedJump(wanted) ?? wanted;
     if (count === Infinity) return false;
     if (count === 0) return true;
+    // Only a loop without device work runs enough passes after a jump to tell that something has stopped growing.
+    const sampled = this.didDeviceWork ? -1 : this.iteration;
+    this.iterationsRunAtJump = this.iterationsRun;
     this.iteration += count;
     this.iterator?.skip(count);
-    this.watchlist?.advanceTo(this.iteration);
+    this.watchlist?.advanceTo(this.iteration, sampled);
     this.observer?.jump(count);
     this.progress = run.host.progress();
     return true;

@@ -146,10 +146,12 @@ export class Watchlist {
     return next;
   }
 
-  /** Accounts for the iterations up to `iteration` without running them. */
-  advanceTo(iteration: number): void {
+  /** Accounts for the iterations up to `iteration` without running them. What was due by `sampled` has stopped. */
+  advanceTo(iteration: number, sampled: number): void {
     for (const { progression } of this.conditions.values()) progression.advanceTo(iteration);
-    for (const watched of this.steadilyGrowing()) watched.grow(watched.progression.advanceTo(iteration));
+    for (const watched of this.steadilyGrowing()) {
+      if (watched.progression.iterationOf(1) > sampled) watched.grow(watched.progression.advanceTo(iteration));
+    }
   }
 
   forget(cause: Unknown, didDeviceWork: boolean): void {

@@ -3,13 +3,21 @@ import { assume, asString, isTruthy, raise, toArray, Unknown, type Value } from 
 import { autocasting, empty, int64, type Tensor } from "../../../tensor";
 import { logSoftmaxAsIs } from "../../../tensor/kernels/activations";
 import { ctcLoss, elementwiseLoss, isElementwiseLoss, marginLoss, nllLoss } from "../../../tensor/kernels/losses";
+import { select } from "../../../tensor/ops/views";
+import { sameShape } from "../../../tensor/shape";
 import { asTensor, optionalTensor, type Operator } from "../../bridge";
 
 /** A loss's target can have only one shape, so an unknown one need not cost the whole backward pass. */
 function targetFor(input: Tensor, target: Value, holdsClasses: boolean): Tensor {
-  if (!(target instanceof Unknown)) return asTensor(target);
-  assume(`The loss's target is taken to match its input: ${target.reason}.`);
   const shape = holdsClasses ? input.shape.filter((_, dim) => dim !== Math.min(1, input.rank - 1)) : input.shape;
+  if (!(target instanceof Unknown)) {
+    const given = asTensor(target);
+    // An image that cannot be read is taken to be in colour, which a map of classes is not.
+    if (!holdsClasses || input.rank !== 4 || !sameShape(given.shape, [...shape, 3])) return given;
+    assume("These labels seem to come from a colour image. They are taken to have one channel, as the loss requires.");
+    return select(given, -1, 0);
+  }
+  assume(`The loss's target is taken to match its input: ${target.reason}.`);
   return empty(shape, holdsClasses ? int64 : input.dtype, input.device);
 }
 
