@@ -80,3 +80,16 @@ batch = iter(torch.utils.data.DataLoader(Data(), batch_size=16)).next().cuda()
 `;
   expect(shapeOf("batch", text, estimateText(text))).toEqual([16, 64]);
 });
+
+test.each([
+  ["a dictionary", "table = {}\nfor i, item in enumerate(ITEMS): table[i] = item"],
+  ["a set", "table = set()\nfor i, item in enumerate(ITEMS): table.add(i)"],
+  ["a comprehension", "table = {i: item for i, item in enumerate(ITEMS)}"],
+])("%s that a loop fills has the loop's length, known or not", (_, fill) => {
+  const over = (items) =>
+    estimateText(
+      `import torch\n${fill.replace("ITEMS", items)}\ntorch.nn.Embedding(len(table), 8).cuda()(torch.zeros(1).long().cuda())`,
+    );
+  expect(over("range(500_000)")).toMatchObject({ status: "assumed", parameterBytes: 500_000 * 8 * 4 });
+  expect(over("open('absent.txt')").status).toBe("partial");
+});

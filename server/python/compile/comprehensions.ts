@@ -1,6 +1,7 @@
 import { touch } from "../../memory/lifetimes";
 import type { Comprehension, ForClause } from "../../syntax/ast";
 import { LoopDriver } from "../loops/driver";
+import { setWatched } from "../loops/watching";
 import { PyDict, PySet } from "../runtime/dicts";
 import { Cell, type Evaluate, type Frame, makeFrame, Signal } from "../runtime/frames";
 import { PyGenerator } from "../runtime/generators";
@@ -49,7 +50,7 @@ export function compileComprehension(scope: Scope, node: Comprehension): Evaluat
           if (!accepts(frame)) continue;
           if (depth + 1 < clauses.length) collect(frame, depth + 1, clauses[depth + 1].iterable(frame), result);
           else if (result instanceof PyList) appendToList(result, element(frame));
-          else result.set(element(frame), value ? value(frame) : null);
+          else setWatched(result, element(frame), value ? value(frame) : null);
         }
       } finally {
         driver.finish();
@@ -73,7 +74,7 @@ export function compileComprehension(scope: Scope, node: Comprehension): Evaluat
       if (iterable instanceof Unknown && result instanceof PyDict) return iterable.derive();
       if (node.type !== "set" || result instanceof PyDict) return result;
       const set = new PySet(result.items);
-      set.members.unknownSize ??= result.unknownSize;
+      set.members.unknownSize ??= result.unknownSize?.derive();
       return set;
     };
   });

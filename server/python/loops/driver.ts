@@ -171,12 +171,10 @@ export class LoopDriver {
     const count = this.observer?.allowedJump(wanted) ?? wanted;
     if (count === Infinity) return false;
     if (count === 0) return true;
-    // Only a loop without device work runs enough passes after a jump to tell that something has stopped growing.
-    const sampled = this.didDeviceWork ? -1 : this.iteration;
     this.iterationsRunAtJump = this.iterationsRun;
     this.iteration += count;
     this.iterator?.skip(count);
-    this.watchlist?.advanceTo(this.iteration, sampled);
+    this.watchlist?.advanceTo(this.iteration, this.iteration - count, this.didDeviceWork);
     this.observer?.jump(count);
     this.progress = run.host.progress();
     return true;

@@ -1,5 +1,6 @@
-// What running loops watch, so that they can jump: counters, growing lists and conditions on counters.
+// What running loops watch, so that they can jump: counters, growing containers and conditions on counters.
 import { compareNumbers, type Ordering } from "../runtime/comparison";
+import type { PyDict } from "../runtime/dicts";
 import { MAX_ITEMS } from "../runtime/limits";
 import { modulo } from "../runtime/numbers";
 import type { PyList, Unknown, Value } from "../runtime/objects";
@@ -25,7 +26,7 @@ abstract class Growing {
   readonly progression = new Progression();
 
   abstract measure(): number | undefined;
-  abstract grow(amount: number): void;
+  abstract grow(amount: number, didDeviceWork: boolean): void;
   /** The loop ended after an unknown number of iterations. */
   abstract forget(cause: Unknown, didDeviceWork: boolean): void;
 }
@@ -69,6 +70,31 @@ class GrowingList extends Growing {
 
   forget(cause: Unknown): void {
     this.list.unknownSize = cause;
+  }
+}
+
+/** Keys cannot be made up, so only the size goes on. A training loop's records stay as they are, to be read exactly. */
+class GrowingDict extends Growing {
+  private added = 0;
+
+  constructor(private readonly dict: PyDict) {
+    super();
+  }
+
+  measure(): number {
+    const size = this.dict.size + this.added;
+    if (this.added > 0) this.dict.unknownSize = unknown("it is filled by a long loop that was not run in full", size);
+    return size;
+  }
+
+  grow(amount: number, didDeviceWork: boolean): void {
+    if (didDeviceWork || (this.dict.unknownSize && this.added === 0)) return;
+    this.added += amount;
+    this.measure();
+  }
+
+  forget(cause: Unknown, didDeviceWork: boolean): void {
+    if (!didDeviceWork) this.dict.unknownSize = cause.derive();
   }
 }
 
@@ -146,11 +172,13 @@ export class Watchlist {
     return next;
   }
 
-  /** Accounts for the iterations up to `iteration` without running them. What was due by `sampled` has stopped. */
-  advanceTo(iteration: number, sampled: number): void {
+  /** Accounts for the iterations up to `iteration` without running them. */
+  advanceTo(iteration: number, lastRun: number, didDeviceWork: boolean): void {
     for (const { progression } of this.conditions.values()) progression.advanceTo(iteration);
     for (const watched of this.steadilyGrowing()) {
-      if (watched.progression.iterationOf(1) > sampled) watched.grow(watched.progression.advanceTo(iteration));
+      // Only a loop without device work runs enough passes after a jump to tell that something has stopped growing.
+      const hasStopped = !didDeviceWork && watched.progression.iterationOf(1) <= lastRun;
+      if (!hasStopped) watched.grow(watched.progression.advanceTo(iteration), didDeviceWork);
     }
   }
 
@@ -182,6 +210,14 @@ export function watchCounter(counter: Counter): void {
 
 export function watchList(list: PyList): void {
   forEachWatchlist((watchlist) => watchlist.noteGrowth(list, null, () => new GrowingList(list)));
+}
+
+/** Sets a key of a dictionary, or of a set's members, that a running loop may be filling. */
+export function setWatched(dict: PyDict, key: Value, value: Value): void {
+  const { size } = dict;
+  dict.set(key, value);
+  if (!run.loop || dict.size === size || run.frame?.layout.origin !== "user") return;
+  forEachWatchlist((watchlist) => watchlist.noteGrowth(dict, null, () => new GrowingDict(dict)));
 }
 
 export function watchComparison(

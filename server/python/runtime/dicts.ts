@@ -55,7 +55,7 @@ export class PyDict extends PyObject {
     const previous = this.map.get(standIn);
     if (previous !== undefined) touch(previous);
     else if (standIn !== key) (this.originals ??= new Map()).set(standIn, key);
-    else if (key instanceof Unknown) this.unknownSize = key;
+    else if (key instanceof Unknown) this.unknownSize = key.derive();
     this.map.set(standIn, value);
   }
 

@@ -1,4 +1,5 @@
 // Subscripts, `len` and `in`.
+import { setWatched } from "../loops/watching";
 import { findAttr } from "./attributes";
 import { call, callSpecial } from "./calls";
 import { equals, truthOf } from "./comparison";
@@ -41,7 +42,7 @@ export function dictItem(dict: PyDict, key: Value): Value {
 }
 
 export function setItem(object: Value, key: Value, value: Value): void {
-  if (object instanceof PyDict && object.cls === types.dict) object.set(key, value);
+  if (object instanceof PyDict && object.cls === types.dict) setWatched(object, key, value);
   else if (object instanceof PyList && object.cls === types.list) setListItem(object, key, value);
   else if (callSpecial(object, "__setitem__", [key, value]) === undefined)
     unsupported(object, "does not support item assignment");
