@@ -11,8 +11,10 @@ const REPORT_MEMORY =
   'data:text/javascript,process.on("exit",()=>console.error("maxRSS",process.resourceUsage().maxRSS))';
 
 function timed(command, args, options = {}) {
+  // Where this variable is set, Node reads every certificate before any program starts, which takes about 0.1 s.
+  const env = { ...process.env, NODE_EXTRA_CA_CERTS: undefined };
   const start = performance.now();
-  const result = spawnSync(command, args, { cwd: root, encoding: "utf8", maxBuffer: 1 << 30, ...options });
+  const result = spawnSync(command, args, { cwd: root, env, encoding: "utf8", maxBuffer: 1 << 30, ...options });
   // Status 1 is `check` finding something; a Python failure has it too, but with a traceback.
   if (![0, 1].includes(result.status) || result.stderr.includes("Traceback")) {
     throw new Error(`${args.join(" ")} failed: ${result.stderr}`);

@@ -11,7 +11,7 @@ import { scriptOfLength } from "./commands.mjs";
 
 const FIXTURES = join(root, "test/fixtures/estimate");
 const WARM_UP_EDITS = 10;
-const TIMED_EDITS = 40;
+const TIMED_EDITS = 200;
 
 const percentile = (values, share) => values.toSorted((a, b) => a - b)[Math.ceil(share * values.length) - 1];
 
