@@ -130,7 +130,7 @@ export class EstimateReport {
   }
 
   private assumptions(): string[] {
-    const { assumptions, status } = this.estimate;
+    const { assumptions } = this.estimate;
     if (assumptions.length === 0) return [];
     // What was skipped matters most.
     const ordered = assumptions.toSorted((a, b) => Number(b.kind === "skipped") - Number(a.kind === "skipped"));
