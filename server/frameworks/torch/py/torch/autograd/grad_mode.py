@@ -5,6 +5,7 @@ from types import GeneratorType
 from typing import Any
 
 from _vramlens import is_unknown
+
 from torch import _C
 
 
