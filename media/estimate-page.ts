@@ -1,4 +1,5 @@
 // The page of an estimate, above and below its chart.
+import { isLowerBound } from "../server/analysis/summary";
 import { fileName, formatBytes } from "../src/live/format";
 import type { EstimateView, Figure } from "../src/panel/messages";
 import { button, type Child, gauge, h, hint, link, section, table } from "./dom";
@@ -16,7 +17,7 @@ function verdict({ fits, isTentative, status }: EstimateView): HTMLElement | und
 
 function figures(estimate: EstimateView): Figure[] {
   const { status, peak, peakAllocatedBytes, peakReservedBytes, budgetBytes, growthBytesPerStep } = estimate;
-  const bound = status !== "partial" ? "" : estimate.isTentative ? "≈ " : "≥ ";
+  const bound = status !== "partial" ? "" : isLowerBound(estimate) ? "≥ " : "≈ ";
   const growth = { label: "Growth", value: formatBytes(growthBytesPerStep), note: "per step" };
   return [
     { label: "Estimated peak", value: bound + formatBytes(peakAllocatedBytes), note: peak ? `in ${peak.phase}` : "" },

@@ -29,7 +29,7 @@ export function machineName({ gpu, gpuCount }: Estimate): string {
 }
 
 /** Skipped work can only add to the figure, but a guessed size may have made it too large. */
-export function isLowerBound({ status, isTentative }: Estimate): boolean {
+export function isLowerBound({ status, isTentative }: Pick<Estimate, "status" | "isTentative">): boolean {
   return status === "partial" && !isTentative;
 }
 

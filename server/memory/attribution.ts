@@ -144,14 +144,14 @@ function timelinePositions({ steps }: Schedule, grantedBytes: Float64Array, peak
   const bucketSize = Math.ceil((end - start) / TIMELINE_BUCKETS);
   let level = 0;
   for (let bucket = start; bucket < end; bucket += bucketSize) {
-    const lowest = { position: -1, level: Infinity };
-    const highest = { position: -1, level: -Infinity };
+    let lowest = { position: -1, level: Infinity };
+    let highest = { position: -1, level: -Infinity };
     for (let position = bucket; position < Math.min(bucket + bucketSize, end); position++) {
       const step = steps[position];
       if (step.kind === "mark") continue;
       level += step.kind === "allocate" ? grantedBytes[step.index] : -grantedBytes[step.index];
-      if (level < lowest.level) [lowest.position, lowest.level] = [position, level];
-      if (level > highest.level) [highest.position, highest.level] = [position, level];
+      if (level < lowest.level) lowest = { position, level };
+      if (level > highest.level) highest = { position, level };
     }
     positions.add(lowest.position).add(highest.position);
   }

@@ -100,15 +100,17 @@ export function orStop(item: Value | undefined, iterator: Value): Value {
   throw new PyError(makeException("StopIteration", result === null ? [] : [result]));
 }
 
+const nextOrStop = (self: Value): Value => orStop(expect(self, PyIterator).next(), self);
+
 for (const cls of [types.iterator, types.generator]) {
   defineMethods(cls, {
     "__iter__(self)": (self) => self,
-    "__next__(self)": (self) => orStop(expect(self, PyIterator).next(), self),
+    "__next__(self)": nextOrStop,
   });
 }
 
 // A data loader's iterator had this spelling before PyTorch 1.13, and many scripts still use it.
-defineMethods(types.iterator, { "next(self)": (self) => orStop(expect(self, PyIterator).next(), self) });
+defineMethods(types.iterator, { "next(self)": nextOrStop });
 
 defineMethods(types.generator, {
   "send(self, value)": (self, value) => orStop(expect(self, PyGenerator).resume(value), self),

@@ -29,8 +29,9 @@ export const modelFiles: Files = {
   list: remembering((path) => diskFiles.list(path)),
 };
 
-const isOverlay = remembering((file) => /^__overlay__\b/m.test(diskFiles.readText(file)));
-const standsAlone = remembering((file) => /^__stands_alone__\b/m.test(diskFiles.readText(file)));
+const setsFlag = (flag: RegExp) => remembering((file) => flag.test(diskFiles.readText(file)));
+const isOverlay = setsFlag(/^__overlay__\b/m);
+const standsAlone = setsFlag(/^__stands_alone__\b/m);
 let shippedRoots: string[] | undefined;
 
 /** Pass to `run.state`, so that the environment is looked for once, and only if needed. */

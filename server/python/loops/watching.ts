@@ -81,6 +81,7 @@ class GrowingDict extends Growing {
     super();
   }
 
+  /** It runs after every pass that adds a key, so it also keeps the dictionary's guessed size current. */
   measure(): number {
     const size = this.dict.size + this.added;
     if (this.added > 0) this.dict.unknownSize = unknown("it is filled by a long loop that was not run in full", size);

@@ -12,7 +12,6 @@ const IN_PLACE_SORT_LIMIT = 4096;
 const LONE_LANE_LENGTH = 1e6;
 const SEGMENTED_LANES = 128;
 
-/** The first `count` elements along a dimension in sorted order, and where they were. */
 /** A radix sort takes the positions as a payload, and double-buffers both keys and payload. */
 function radixScratch(values: Tensor, length: number): Tensor[] {
   const lanes = values.numel / length;
@@ -24,6 +23,7 @@ function radixScratch(values: Tensor, length: number): Tensor[] {
   return [positions, ...copies, positions + keys].map((bytes) => scratch(bytes, values.device));
 }
 
+/** The first `count` elements along a dimension in sorted order, and where they were. */
 function ranked(name: string, x: Tensor, dim: number, count: number, descending: boolean): [Tensor, Tensor] {
   const at = wrapDim(dim, x.rank);
   const { shape } = x;
