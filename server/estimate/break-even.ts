@@ -1,13 +1,11 @@
 // How large a guessed size may be before the run no longer fits. Every size that is reported was tried.
 import type { BreakEven, SizeGuess } from "../shared/estimate";
-import { deadlineIn } from "./deadline";
 import type { Exploration } from "./explore";
 import { troubleIn } from "./trial";
 
 /** With more of either, the answer is nearer the true limit, and comes later. */
 const MAX_RUNS = 7;
-const SEARCH_STEPS = 2_000_000;
-const SEARCH_MILLISECONDS = 3000;
+const SEARCH_WORK = 2_000_000;
 /** The search ends when it has the limit to within this share. */
 const PRECISION = 0.04;
 /** Each run goes at most this many times further, since a peak that hardly grows says little of where it will end. */
@@ -37,12 +35,11 @@ function sizeAt(bytes: number, a: Point, b: Point): number {
 }
 
 function search(exploration: Exploration, guess: SizeGuess): number | undefined {
-  const { estimate, steps } = exploration.chosen;
+  const { estimate, work } = exploration.chosen;
   const step = UNITS[guess.id]?.endsWith("side") ? SIDE_STEP : 1;
   const points: Point[] = [{ size: guess.value, bytes: estimate.peakReservedBytes }];
-  const isLate = deadlineIn(SEARCH_MILLISECONDS);
   let [fitting, failing] = estimate.fits ? [guess.value, Infinity] : [0, guess.value];
-  for (let runs = 0; runs < MAX_RUNS && (runs + 1) * steps <= SEARCH_STEPS && !isLate(); runs++) {
+  for (let runs = 0, workLeft = SEARCH_WORK; runs < MAX_RUNS && work <= workLeft; runs++) {
     const [latest, before] = points.toReversed();
     const aim = estimate.budgetBytes * (1 - PRECISION / 2);
     const predicted = before ? sizeAt(aim, before, latest) : (latest.size * aim) / latest.bytes;
@@ -53,6 +50,7 @@ function search(exploration: Exploration, guess: SizeGuess): number | undefined 
     if (size <= fitting || size >= failing || failing - fitting <= PRECISION * fitting) break;
     const trial = exploration.probe({ [guess.id]: size });
     const tried = trial.estimate;
+    workLeft -= trial.work;
     // A size that the model rejects, as one beyond a table of positions, is as good as too large.
     const isRejected = troubleIn(trial) > troubleIn(exploration.chosen);
     if (!isRejected && tried.peakAllocatedBytes === estimate.peakAllocatedBytes) return undefined;

@@ -10,8 +10,8 @@ import { dropIrrelevantSizes, solveShapes } from "./solve";
 import { type Program, runTrial, type Trial, troubleIn } from "./trial";
 import type { Job } from "./with-run";
 
-/** Steps for all the reruns of one estimate. With more, ranges of large projects close, and their estimates take longer. */
-const RERUN_STEPS = 1_200_000;
+/** Work for all the reruns of one estimate. With more, ranges of large projects close, and their estimates take longer. */
+const RERUN_WORK = 2_000_000;
 const MAX_RERUNS = 10;
 
 export class Exploration {
@@ -23,7 +23,7 @@ export class Exploration {
   hasUntried = false;
   /** Those of the chosen run. */
   overrides: Overrides;
-  private stepsLeft = RERUN_STEPS;
+  private workLeft = RERUN_WORK;
   private rerunsLeft = MAX_RERUNS;
 
   constructor(
@@ -36,14 +36,14 @@ export class Exploration {
 
   /** The chosen run with these values changed, if the budget allows it. */
   tryWith(changes: Overrides): Trial | undefined {
-    return this.rerunsLeft > 0 && this.chosen.steps <= this.stepsLeft ? this.rerun(changes) : undefined;
+    return this.rerunsLeft > 0 && this.chosen.work <= this.workLeft ? this.rerun(changes) : undefined;
   }
 
   /** The same, whatever it costs. */
   rerun(changes: Overrides): Trial {
     const trial = this.probe(changes);
     this.rerunsLeft--;
-    this.stepsLeft -= trial.steps;
+    this.workLeft -= trial.work;
     return trial;
   }
 

@@ -66,6 +66,10 @@ export class RunHost implements Host, LoopLedger {
     });
   }
 
+  eventCount(): number {
+    return this.log.events.length;
+  }
+
   parametersMade(): number {
     return session.parametersMade;
   }

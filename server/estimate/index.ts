@@ -3,6 +3,7 @@ import { createScriptModule, runScript } from "../python/interpreter";
 import { InputError } from "../shared/errors";
 import type { Estimate, EstimateRequest } from "../shared/estimate";
 import { findGpu } from "../shared/gpus";
+import { cancellable, withBackstop } from "../shared/watchdog";
 import { findExecutable } from "../workspace/environment";
 import { type Files, UnreadableFile } from "../workspace/files";
 import { readSource, type Source } from "../workspace/sources";
@@ -13,8 +14,11 @@ import type { Job } from "./with-run";
 
 /** Needs `loadParser()` to have finished. Throws `InputError`, or `Cancelled` once `isCancelled` says so. */
 export function estimate(request: EstimateRequest, files: Files, isCancelled?: () => boolean): Estimate {
-  const job = jobOf(request, files, isCancelled);
-  const source = readScript(files, request.file);
+  return cancellable(isCancelled, () => withBackstop(() => estimateFile(jobOf(request, files, isCancelled))));
+}
+
+function estimateFile(job: Job): Estimate {
+  const source = readScript(job.files, job.request.file);
   const direct = interpret(job, () => runScript(createScriptModule()));
   if (direct.status !== "none" || direct.trainingLoops.length > 0 || !definesModels(source)) return direct;
   // A script that stopped short of its training loop is not a model file, and its own reason says more.

@@ -3,14 +3,12 @@ import type { Assumption, Estimate } from "../shared/estimate";
 import { rootCauses } from "../shared/root-causes";
 import { withOverlay } from "../workspace/files";
 import { readSource } from "../workspace/sources";
-import { deadlineIn } from "./deadline";
 import type { Exploration } from "./explore";
 import { type Program, runTrial } from "./trial";
 import type { Job } from "./with-run";
 
 /** The first comment is tried whatever it costs. */
-const CHECKING_STEPS = 1_000_000;
-const CHECKING_MILLISECONDS = 2000;
+const CHECKING_WORK = 1_000_000;
 const OPTIMIZER_STEPS = 2;
 /** A comment's figures are the user's to fill in, so only these show that it is of the wrong kind for its line. */
 const WRONG_KIND = /^(TypeError|AttributeError|KeyError)|values to unpack/;
@@ -29,7 +27,7 @@ function isHarmless(assumption: Assumption, before: Estimate, after: Estimate): 
   return errors.length === 0 && after.status !== "partial" && after.status !== "none";
 }
 
-/** The estimate's assumptions, of which every comment that remains was tried, or there was no time to try it. */
+/** The estimate's assumptions, of which every comment that remains was tried, as far as the budget went. */
 export function withTriedRemedies(
   job: Job,
   program: Program,
@@ -37,8 +35,7 @@ export function withTriedRemedies(
   estimate: Estimate,
 ): Assumption[] {
   const withdrawn = new Set<Assumption>();
-  let stepsLeft = CHECKING_STEPS;
-  const isLate = deadlineIn(CHECKING_MILLISECONDS);
+  let workLeft = CHECKING_WORK;
   const works = (assumption: Assumption, comment: string): boolean => {
     const { file, line } = assumption;
     const { text, lines } = readSource(job.files, file);
@@ -48,7 +45,7 @@ export function withTriedRemedies(
       { ...job, files, output: undefined, request: { ...job.request, overrides, steps: OPTIMIZER_STEPS } },
       program,
     );
-    stepsLeft -= trial.steps;
+    workLeft -= trial.work;
     return (
       trial.estimate.syntaxErrors.length <= estimate.syntaxErrors.length &&
       isHarmless(assumption, estimate, trial.estimate)
@@ -59,7 +56,7 @@ export function withTriedRemedies(
     for (const assumption of [lead, ...consequences]) {
       const { remedy, file } = assumption;
       if (remedy?.kind !== "comment" || !file.endsWith(".py")) continue;
-      if (stepsLeft > 0 && !isLate() ? !works(assumption, remedy.text) : hasAnswer) withdrawn.add(assumption);
+      if (workLeft > 0 ? !works(assumption, remedy.text) : hasAnswer) withdrawn.add(assumption);
       else hasAnswer = true;
     }
   }

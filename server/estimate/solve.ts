@@ -5,7 +5,6 @@ import { DATA_GUESS, run, StopRun } from "../python";
 import type { Misfit } from "../python/runtime/guesses";
 import type { Overrides, SizeGuess } from "../shared/estimate";
 import { session } from "../tensor";
-import { deadlineIn } from "./deadline";
 import type { Exploration } from "./explore";
 import { type Trial, troubleIn } from "./trial";
 
@@ -13,8 +12,7 @@ import { type Trial, troubleIn } from "./trial";
 const STOPS_AT_MISFIT = "stops-at-misfit";
 /** With more of either, odder shapes are found, and a script that no shape suits takes longer to give up on. */
 const MAX_PROBES = 12;
-const PROBE_STEPS = 2_000_000;
-const PROBE_MILLISECONDS = 8000;
+const PROBE_WORK = 3_000_000;
 /** Enough for each optimizer of a GAN. A shape that has come this far is not the cause of a later failure. */
 const PROVING_STEPS = 4;
 const MAX_SIZE = 1 << 20;
@@ -84,16 +82,15 @@ function changesToTry({ doubts }: Trial, { message }: Misfit): Overrides[] {
 }
 
 export function solveShapes(exploration: Exploration): void {
-  let [best, changes, stepsLeft]: [Trial, Overrides, number] = [exploration.chosen, {}, PROBE_STEPS];
-  const isLate = deadlineIn(PROBE_MILLISECONDS);
+  let [best, changes, workLeft]: [Trial, Overrides, number] = [exploration.chosen, {}, PROBE_WORK];
   const tried = new Set<string>();
   const probe = (change: Overrides): Trial | undefined => {
     const key = JSON.stringify({ ...changes, ...change });
     const isGiven = Object.keys(change).some((id) => exploration.isGiven({ id }));
-    if (isGiven || tried.has(key) || tried.size >= MAX_PROBES || stepsLeft <= 0 || isLate()) return undefined;
+    if (isGiven || tried.has(key) || tried.size >= MAX_PROBES || workLeft <= 0) return undefined;
     tried.add(key);
     const trial = exploration.probe({ ...changes, ...change, [STOPS_AT_MISFIT]: true });
-    stepsLeft -= trial.steps;
+    workLeft -= trial.work;
     return trial;
   };
   const improve = (): boolean => {

@@ -20,7 +20,8 @@ export type Program = () => void;
 export interface Trial {
   estimate: Estimate;
   doubts: Doubts;
-  steps: number;
+  /** What it cost, in steps. */
+  work: number;
   /** The guesses came after the last parameter was made, so the weights are right whatever they are. */
   hasSureWeights: boolean;
   /** The script was ready for memory to run out, and it did. */
@@ -49,7 +50,7 @@ export function runTrial(job: Job, program: Program): Trial {
   return inspectRun(job, program, (host) => (estimate) => ({
     estimate,
     doubts: run.doubts,
-    steps: run.steps,
+    work: run.work,
     hasSureWeights: run.doubts.sureParameters >= host.parametersMade(),
     catchesOutOfMemory: run.state(refusals).count > 0,
   }));

@@ -7,6 +7,7 @@ import { launcherVariables } from "../python/builtins/launcher";
 import { startInterpreter } from "../python/interpreter";
 import type { EstimateRequest } from "../shared/estimate";
 import { budgetOf, type Gpu, residentThreadsPerSm } from "../shared/gpus";
+import { cancellable, withBackstop } from "../shared/watchdog";
 import { startSession } from "../tensor";
 import type { Files } from "../workspace/files";
 import { machineFor } from "../workspace/machine";
@@ -36,13 +37,13 @@ export function withRun<Result>(job: Job, body: (host: RunHost) => Result): Resu
   if (isRunning) throw new Error("A run was started inside another.");
   isRunning = true;
   try {
-    return body(start(job));
+    return cancellable(job.isCancelled, () => withBackstop(() => body(start(job))));
   } finally {
     isRunning = false;
   }
 }
 
-function start({ request, gpu: card, files, isCancelled, output = debugOutput, natives, runsEveryPass }: Job): RunHost {
+function start({ request, gpu: card, files, output = debugOutput, natives, runsEveryPass }: Job): RunHost {
   const { file: script, args, env, cwd, gpuCount, device, steps = Infinity } = request;
   const { gpu, platform, torchVersion, environment } = machineFor(files, request, card);
   const host = new RunHost(steps);
@@ -70,7 +71,6 @@ function start({ request, gpu: card, files, isCancelled, output = debugOutput, n
     packageRoots: () => environment?.roots ?? [],
     natives: { ...FRAMEWORK_NATIVES, ...natives },
     host,
-    isCancelled,
     output,
     runsEveryPass,
     overrides: request.overrides,

@@ -3,6 +3,7 @@ import { parentPort, workerData } from "node:worker_threads";
 import { forgetListings } from "../analysis/check";
 import { startAnalysis } from "../analysis/start";
 import { InputError } from "../shared/errors";
+import { cancellable } from "../shared/watchdog";
 import { diskFiles, UnreadableFile, withOverlay } from "../workspace/files";
 import type { JobMessage, JobReply } from "./job-queue";
 import { type JobContext, JOBS } from "./jobs";
@@ -17,7 +18,8 @@ function runJob(message: JobMessage): JobReply {
   listingsVersion = message.listingsVersion;
   const job = JOBS[message.name] as (input: unknown, context: JobContext) => unknown;
   try {
-    return { output: job(message.input, { files: withOverlay(diskFiles, message.overlay), isCancelled }) };
+    const files = withOverlay(diskFiles, message.overlay);
+    return { output: cancellable(isCancelled, () => job(message.input, { files, isCancelled })) };
   } catch (error) {
     const isInputError = error instanceof InputError || error instanceof UnreadableFile;
     const text = error instanceof Error ? (isInputError ? error.message : error.stack) : undefined;

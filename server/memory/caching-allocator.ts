@@ -133,16 +133,16 @@ export class CachingAllocator implements Allocator<Span> {
   }
 
   private findCached(pool: Pool, bytes: number): Span | undefined {
-    const { spans } = pool;
-    let index = pool.search(bytes);
-    if (index === spans.length) return undefined;
+    let span = pool.find(bytes);
+    if (!span) return undefined;
     if (this.config.expandableSegments) {
       // A span that can still grow is kept for a request that needs it to.
-      while (index + 1 < spans.length && growableBytes(spans[index + 1]) < growableBytes(spans[index])) index++;
+      for (let next = pool.after(span); next && growableBytes(next) < growableBytes(span); next = pool.after(span))
+        span = next;
     }
     const { maxSplitBytes, maxNonSplitRoundingBytes } = this.config;
     const tooLargeBytes = bytes < maxSplitBytes ? maxSplitBytes : bytes + maxNonSplitRoundingBytes;
-    return spans[index].bytes < tooLargeBytes ? spans[index] : undefined;
+    return span.bytes < tooLargeBytes ? span : undefined;
   }
 
   private shouldSplit(pool: Pool, span: Span, bytes: number): boolean {

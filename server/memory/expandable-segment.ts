@@ -47,7 +47,7 @@ export class ExpandableSegment {
   /** Unmaps every page that is wholly free, and returns their size. */
   unmapFreePages(): number {
     let unmappedBytes = 0;
-    for (const span of this.pool.spans.slice()) {
+    for (const span of this.pool.spans) {
       const start = roundUp(span.address, this.pageBytes);
       const end = Math.floor((span.address + span.bytes) / this.pageBytes) * this.pageBytes;
       if (end <= start) continue;

@@ -4,6 +4,8 @@
 // object died at the latest stamp of any unreachable object that still refers to it, itself included. So code that
 // holds objects owes two things: `trace` lists its references, and `touch` is called on each reference it drops.
 
+import { checkProgress } from "../shared/watchdog";
+
 export type Visit = (reference: unknown) => void;
 
 export abstract class Traced {
@@ -28,6 +30,8 @@ export const HOLDS_NOTHING = 2 ** 30 - 1;
 export function startLifetimes(): void {
   runStart = ++clock;
   stamped = [];
+  // A search that was cancelled leaves its objects here.
+  pending.length = 0;
 }
 
 /** Advances the clock. Each device allocation is one tick. */
@@ -48,7 +52,7 @@ export function ticksIntoRun(at: number): number {
 /** Records that `value` is alive now. Call it on an operand after using it, and on a reference when dropping it. */
 export function touch(value: unknown): void {
   if (typeof value !== "object" || clock === runStart || !(value instanceof Traced)) return;
-  if (value.stamp < runStart) stamped.push(value);
+  if (value.stamp < runStart && value.mark !== HOLDS_NOTHING) stamped.push(value);
   value.stamp = clock;
 }
 
@@ -75,6 +79,7 @@ export function settleLifetimes(roots: Iterable<unknown>, settled: (object: Trac
 }
 
 const pending: Traced[] = [];
+let visits = 0;
 
 function enqueue(reference: unknown): void {
   if (typeof reference !== "object" || !(reference instanceof Traced) || reference.mark >= markEpoch) return;
@@ -85,6 +90,7 @@ function enqueue(reference: unknown): void {
 function markFrom(root: unknown, found: (object: Traced) => void): void {
   enqueue(root);
   for (let object = pending.pop(); object; object = pending.pop()) {
+    checkProgress((visits = (visits + 1) | 0));
     found(object);
     object.trace(enqueue);
   }

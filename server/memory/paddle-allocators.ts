@@ -65,7 +65,7 @@ export class AutoGrowthAllocator implements Allocator<Span> {
   allocate(requestBytes: number): Span | undefined {
     const bytes = roundUp(requestBytes, this.config.alignmentBytes);
     const pool = bytes <= this.config.smallPoolBytes ? this.small : this.large;
-    const free = pool.spans.at(pool.search(bytes)) ?? this.grow(pool, bytes);
+    const free = pool.find(bytes) ?? this.grow(pool, bytes);
     if (!free) return undefined;
     pool.remove(free);
     const span = free.bytes > bytes ? free.splitAt(free.bytes - bytes) : free;
@@ -144,7 +144,7 @@ export class NaiveBestFitAllocator implements Allocator<NaiveBlock> {
     const span =
       bytes > this.largestPooledBytes
         ? this.chunks.add(this.huge, bytes)
-        : (this.pool.spans.at(this.pool.search(bytes)) ?? this.refill(bytes));
+        : (this.pool.find(bytes) ?? this.refill(bytes));
     if (!span) return undefined;
     span.pool.remove(span);
     if (span.bytes - bytes > NAIVE_HEADER_BYTES) span.pool.add(span.splitAt(bytes));

@@ -1,5 +1,6 @@
 // Takes an allocator model through one device's schedule.
 import type { MemoryReport } from "../shared/report";
+import { checkProgress } from "../shared/watchdog";
 import type { Allocator, Block, MakeAllocator } from "./allocator";
 import type { Allocation } from "./log";
 import type { Schedule, Step } from "./schedule";
@@ -28,7 +29,8 @@ class Placer implements Placement {
     this.grantedBytes = new Float64Array(allocations.length);
     const starts = new Map(skips.map((skip) => [skip.from, skip]));
     for (let at = 0; at < steps.length && !this.outOfMemory; at++) {
-      const skip = starts.get(at);
+      checkProgress(at + 1);
+      const skip = starts.size > 0 ? starts.get(at) : undefined;
       if (skip) this.takeSkipped(skip);
       at = skip?.to ?? at;
       this.take(steps[at]);

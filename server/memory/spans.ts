@@ -36,29 +36,67 @@ export class Span {
   }
 }
 
+/** The first index of `count` at which `isBefore` is false. */
+function firstNot(count: number, isBefore: (index: number) => boolean): number {
+  let low = 0;
+  let high = count;
+  while (low < high) {
+    const middle = (low + high) >>> 1;
+    if (isBefore(middle)) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}
+
+const precedes = (span: Span, bytes: number, address: number): boolean =>
+  span.bytes < bytes || (span.bytes === bytes && span.address < address);
+
+const indexIn = (row: Span[], bytes: number, address: number): number =>
+  firstNot(row.length, (index) => precedes(row[index], bytes, address));
+
+/** A recurrent network leaves thousands of free spans, so they are kept in rows that are quick to change. */
+const ROW_LENGTH = 64;
+
 /** Free spans ordered by size, then address. */
 export class FreeSpans {
-  readonly spans: Span[] = [];
+  /** Only the last can be empty. */
+  private readonly rows: Span[][] = [[]];
 
-  /** The index of the best fit for `bytes`; past the end when none is large enough. */
-  search(bytes: number, address = -Infinity): number {
-    let low = 0;
-    let high = this.spans.length;
-    while (low < high) {
-      const middle = (low + high) >>> 1;
-      const span = this.spans[middle];
-      if (span.bytes < bytes || (span.bytes === bytes && span.address < address)) low = middle + 1;
-      else high = middle;
-    }
-    return low;
+  get spans(): Span[] {
+    return this.rows.flat();
+  }
+
+  /** The best fit for `bytes`. With an address, the first that does not come before a span of that size there. */
+  find(bytes: number, address = -Infinity): Span | undefined {
+    const row = this.rows[this.rowFor(bytes, address)];
+    return row.at(indexIn(row, bytes, address));
+  }
+
+  after(span: Span): Span | undefined {
+    return this.find(span.bytes, span.address + 1);
   }
 
   add(span: Span): void {
-    this.spans.splice(this.search(span.bytes, span.address), 0, span);
+    const at = this.rowFor(span.bytes, span.address);
+    const row = this.rows[at];
+    let index = row.length;
+    for (; index > 0 && !precedes(row[index - 1], span.bytes, span.address); index--) row[index] = row[index - 1];
+    row[index] = span;
+    if (row.length > ROW_LENGTH) this.rows.splice(at + 1, 0, row.splice(ROW_LENGTH / 2));
   }
 
   remove(span: Span): void {
-    this.spans.splice(this.search(span.bytes, span.address), 1);
+    const at = this.rowFor(span.bytes, span.address);
+    const row = this.rows[at];
+    for (let index = indexIn(row, span.bytes, span.address) + 1; index < row.length; index++)
+      row[index - 1] = row[index];
+    row.pop();
+    if (row.length === 0 && at < this.rows.length - 1) this.rows.splice(at, 1);
+  }
+
+  private rowFor(bytes: number, address: number): number {
+    const { rows } = this;
+    return firstNot(rows.length - 1, (index) => precedes(rows[index][rows[index].length - 1], bytes, address));
   }
 
   /** Frees `span`, merges it with its free neighbours, and returns the result. */

@@ -31,6 +31,7 @@ export {
   iterate,
   iterateItems,
   LockstepIterator,
+  PeekedIterator,
   toArray,
   toList,
   unknownLengthOf,

@@ -193,4 +193,6 @@ export interface Module {
   comments: Comment[];
   /** Where the text is not valid Python; empty for a clean file. */
   errors: Span[];
+  /** Set when the text was too much to parse: how far the parser came. */
+  overflowsAt?: number;
 }

@@ -1,6 +1,7 @@
 // Copies a tree-sitter tree out of WebAssembly memory into plain objects, without recursion.
 import type { Tree } from "web-tree-sitter";
 import type { Span } from "../shared/place";
+import { checkProgress } from "../shared/watchdog";
 
 /** Deeper syntax becomes an invalid node, so that every later walk can recurse safely. */
 export const MAX_SYNTAX_DEPTH = 200;
@@ -78,7 +79,8 @@ export function copyTree(tree: Tree, shift: number): ConcreteTree {
     return info.isLeaf || parents.length > MAX_SYNTAX_DEPTH ? undefined : node;
   }
 
-  walk: for (;;) {
+  walk: for (let count = 1; ; count++) {
+    checkProgress(count);
     const node = visit(parents[parents.length - 1]);
     if (node && cursor.gotoFirstChild()) {
       node.children = [];

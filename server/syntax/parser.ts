@@ -1,10 +1,15 @@
-import { Language, Parser } from "web-tree-sitter";
+import { Language, Parser, type ParseState, type Tree } from "web-tree-sitter";
 import { wasmPath } from "../shared/assets";
 import { LineIndex } from "../shared/lines";
 import type { Span } from "../shared/place";
+import { checkProgress } from "../shared/watchdog";
 import type { Module } from "./ast";
 import { copyTree } from "./concrete";
 import { StatementLowering } from "./statements";
+
+/** Enough for the largest file that is read, if it is code. A table of numbers takes five times as many for its length. */
+const MAX_OPERATIONS = 5_000_000;
+const OPERATIONS_PER_REPORT = 100;
 
 let parser: Parser | undefined;
 let loading: Promise<void> | undefined;
@@ -24,15 +29,47 @@ export function parseModule(text: string): Module {
   return { text, lines: new LineIndex(text), ...parseSpan(text, { start: 0, end: text.length }) };
 }
 
+/** The tree, or the offset at which there was too much of it. */
+function parseWithinLimit(code: string): Tree | number {
+  if (!parser) throw new Error("loadParser() has not finished");
+  let [operations, offset] = [0, 0];
+  let interruption: unknown;
+  const progressCallback = ({ currentOffset }: ParseState): boolean => {
+    operations += OPERATIONS_PER_REPORT;
+    // It counts bytes of UTF-16.
+    offset = currentOffset / 2;
+    try {
+      checkProgress(operations);
+    } catch (error) {
+      // Throwing through WebAssembly would leave the parser broken.
+      interruption = error;
+    }
+    return interruption !== undefined || operations > MAX_OPERATIONS;
+  };
+  // The grammar does not know a lone CR as a line end. Replacing it keeps every offset.
+  const tree = parser.parse(code.replace(/\r(?!\n)/g, "\n"), null, { progressCallback });
+  if (tree) return tree;
+  parser.reset();
+  if (interruption instanceof Error) throw interruption;
+  return offset;
+}
+
 /** Parses whole statements of `text`, keeping their offsets. `code` may stand in for them, at the same length. */
 export function parseSpan(
   text: string,
   span: Span,
   code = text.slice(span.start, span.end),
-): Pick<Module, "body" | "comments" | "errors"> {
-  // The grammar does not know a lone CR as a line end. Replacing it keeps every offset.
-  const tree = parser?.parse(code.replace(/\r(?!\n)/g, "\n"));
-  if (!tree) throw new Error("loadParser() has not finished");
+): Pick<Module, "body" | "comments" | "errors" | "overflowsAt"> {
+  const tree = parseWithinLimit(code);
+  if (typeof tree === "number") {
+    const overflowsAt = span.start + tree;
+    return {
+      body: [{ kind: "InvalidStatement", start: span.start, end: span.end }],
+      comments: [],
+      errors: [span],
+      overflowsAt,
+    };
+  }
   try {
     const { root, comments, errors } = copyTree(tree, span.start);
     return {

@@ -1,7 +1,7 @@
 import type { Module } from "../syntax/ast";
 import { parseModule } from "../syntax/parser";
 import { reparseModule } from "../syntax/reparse";
-import type { Files } from "./files";
+import { type Files, UnreadableFile } from "./files";
 import { pythonTextOf } from "./notebook";
 
 /** Total length of the cached texts. Trees take about 15 bytes per character. */
@@ -28,7 +28,9 @@ export function readSource(files: Files, path: string): Source {
     if (cachedCharacters <= MAX_CACHED_CHARACTERS) break;
     forget(oldest);
   }
-  return source;
+  if (source.overflowsAt === undefined) return source;
+  const line = source.lines.lineAt(source.overflowsAt);
+  throw new UnreadableFile(path, `too much to parse by line ${line}; a table this large belongs in a data file`);
 }
 
 function forget(path: string): void {

@@ -7,13 +7,18 @@ import {
   classOf,
   expect,
   isTruthy,
-  Native,
+  method,
+  type Native,
   natives,
+  PeekedIterator,
   PyDict,
+  PyFunction,
   PyList,
   PyObject,
   PyTuple,
   raise,
+  run,
+  setAttr,
   setOrdinaryAttr,
   type Value,
 } from "../../python";
@@ -22,26 +27,67 @@ import { enterLayer, leaveLayer, settleInput } from "../batches";
 import { unwrap, wrap } from "../bridge";
 import { assignRole } from "./roles";
 import { scopeOf } from "./scopes";
-import { type ChildTable, membersOf, type Named, namedLayers, namedMembers, tableOf, userLayers } from "./tree";
+import {
+  type ChildTable,
+  distinctLayers,
+  distinctMembers,
+  firstMember,
+  membersOf,
+  membersOfAll,
+  type Named,
+  namedLayers,
+  namedMembers,
+  tableOf,
+  userLayers,
+} from "./tree";
 
 const pairs = (named: Named[]): PyList => new PyList(named.map((pair) => new PyTuple(pair)));
 const values = (named: Named[]): PyList => new PyList(named.map((pair) => pair[1]));
 
-function method(name: string, invoke: Native["invoke"]): Native {
-  return Object.assign(new Native(name, invoke), { isMethod: true });
-}
-
-function getMember(layer: Value, name: string, tables: string[]): Value {
+function findMember(layer: Value, name: string, tables: string[]): Value | undefined {
   for (const table of tables) {
     const member = tableOf(layer, table)?.map.get(name);
     if (member !== undefined) return member;
   }
-  return raise("AttributeError", `'${classOf(layer).name}' object has no attribute '${name}'`);
+  return undefined;
+}
+
+function memberGetter(tables: string[]): Native {
+  const getter = method("__getattr__", ([layer, name]) => {
+    const member = findMember(layer, asString(name), tables);
+    if (member !== undefined) return member;
+    return raise("AttributeError", `'${classOf(layer).name}' object has no attribute '${asString(name)}'`);
+  });
+  getter.find = (layer, name) => findMember(layer, name, tables);
+  return getter;
+}
+
+/**
+ * What a method does that calls itself on every child, and then does `ownPart`. A layer that has the same method as
+ * `inherited` is dealt with here, and only one that overrides it is called.
+ */
+function forEachChild(
+  layer: Value,
+  children: ChildTable,
+  inherited: PyFunction,
+  argument: Value,
+  ownPart: (layer: Value) => void,
+): void {
+  const { name } = inherited.code;
+  for (const child of distinctMembers(layer, children)) {
+    run.spend();
+    if (child.cls.lookup(name) !== inherited || child.attrs?.has(name)) callMethod(child, name, [argument]);
+    else {
+      forEachChild(child, children, inherited, argument, ownPart);
+      ownPart(child);
+    }
+  }
 }
 
 function setMember(layer: PyObject, name: string, value: Value, tables: string[]): void {
   const wanted = classOf(value).lookup("_member_table");
-  const current = tables.find((table) => tableOf(layer, table)?.map.has(name));
+  let current: string | undefined;
+  for (const table of tables) if (tableOf(layer, table)?.map.has(name)) current ??= table;
   const chosen = typeof wanted === "string" ? wanted : current;
   const table = chosen === undefined ? undefined : tableOf(layer, chosen);
   if (!table) return setOrdinaryAttr(layer, name, value);
@@ -77,7 +123,7 @@ export function layerNatives(children: ChildTable): Record<string, Native> {
     return namedLayers(root, children, asString(prefix), isTruthy(isDistinct));
   };
   return {
-    get_member: method("__getattr__", (args) => getMember(args[0], asString(args[1]), tables)),
+    get_member: memberGetter(tables),
     set_member: method("__setattr__", (args) => {
       setMember(expect(args[0], PyObject), asString(args[1]), args[2], tables);
       return null;
@@ -108,15 +154,33 @@ export function layerNatives(children: ChildTable): Record<string, Native> {
         for (const table of tables) attrs.set(table, new PyDict());
         if (layer.cls.definition?.origin === "user") userLayers().set(layer, children);
       },
-      "children(layer)": (layer) => values(membersOf(layer, children, new Set())),
+      "children(layer)": (layer) => new PyList(distinctMembers(layer, children)),
       "named_children(layer, distinct?)": (layer, isDistinct) =>
         pairs(membersOf(layer, children, isDistinct === false ? undefined : new Set())),
-      "layers(layer, distinct)": (layer, isDistinct) => values(walk(layer, "", isDistinct)),
+      "layers(layer, distinct)": (layer, isDistinct) =>
+        isTruthy(isDistinct)
+          ? new PyList(distinctLayers(expect(layer, PyObject), children))
+          : values(walk(layer, "", false)),
       "named_layers(layer, prefix, distinct)": (layer, prefix, isDistinct) => pairs(walk(layer, prefix, isDistinct)),
-      "tensors(layer, table, recurse)": (layer, table, recurse) =>
-        values(namedMembers(walk(layer, "", true, recurse), asString(table), true)),
+      "tensors(layer, table, recurse)": (layer, table, recurse) => {
+        const root = expect(layer, PyObject);
+        return new PyList(membersOfAll(isTruthy(recurse) ? distinctLayers(root, children) : [root], asString(table)));
+      },
+      "iterate_tensors(layer, table)": (layer, table) => {
+        const [root, name] = [expect(layer, PyObject), asString(table)];
+        const first = firstMember(root, name, children);
+        return new PeekedIterator(
+          new PyList(first ? [first] : []),
+          () => membersOfAll(distinctLayers(root, children), name),
+          root,
+        );
+      },
       "named_tensors(layer, table, prefix, recurse, distinct)": (layer, table, prefix, recurse, isDistinct) =>
         pairs(namedMembers(walk(layer, prefix, isDistinct, recurse), asString(table), isTruthy(isDistinct))),
+      "train_children(layer, train, mode)": (layer, train, mode) =>
+        forEachChild(layer, children, expect(train, PyFunction), mode, (child) => setAttr(child, "training", mode)),
+      "convert_children(layer, apply, convert)": (layer, apply, convert) =>
+        forEachChild(layer, children, expect(apply, PyFunction), convert, (child) => convertTensors(child, convert)),
       "convert_tensors(layer, convert)": convertTensors,
       "mark_parameter(tensor)": (tensor) => unwrap(tensor)?.markParameter(),
     }),

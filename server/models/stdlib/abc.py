@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from _abc import instance_check, subclass_check
+
 # `typing` imports this module.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -13,18 +15,8 @@ class ABCMeta(type):
         cls._virtual_subclasses: tuple[type, ...] = (*cls.__dict__.get("_virtual_subclasses", ()), subclass)
         return subclass
 
-    def __instancecheck__(cls, instance: object) -> bool:
-        return cls.__subclasscheck__(type(instance))
-
-    def __subclasscheck__(cls, subclass: type) -> bool:
-        if cls in subclass.__mro__:
-            return True
-        own = cls.__dict__
-        if "__subclasshook__" in own:
-            verdict = cls.__subclasshook__(subclass)
-            if verdict is not NotImplemented:
-                return verdict
-        return "_virtual_subclasses" in own and issubclass(subclass, own["_virtual_subclasses"])
+    __instancecheck__ = instance_check
+    __subclasscheck__ = subclass_check
 
 
 class ABC(metaclass=ABCMeta):  # noqa: B024

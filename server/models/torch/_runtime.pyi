@@ -1,6 +1,6 @@
 """What torch.nn, torch.optim and torch.cuda ask of the analysis directly (server/bindings/layers/)."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 def init_layer(layer: Any) -> None:
@@ -19,8 +19,17 @@ def named_layers(layer: Any, prefix: str, distinct: bool) -> list[tuple[str, Any
 def layers(layer: Any, distinct: bool) -> list[Any]: ...
 def named_children(layer: Any, distinct: bool = True) -> list[tuple[str, Any]]: ...
 def children(layer: Any) -> list[Any]: ...
+def train_children(layer: object, train: Callable[..., object], mode: bool) -> None:
+    """Calls `train` on each child. Where that is the given method, its work is done without the call."""
+
+def convert_children(layer: object, apply: Callable[..., object], convert: Callable[..., object]) -> None:
+    """The same for `_apply`."""
+
 def convert_tensors(layer: Any, convert: Callable[[Any], Any]) -> None:
     """Converts the layer's own parameters and their gradients in place, and replaces its buffers."""
+
+def iterate_tensors(layer: object, table: str) -> Iterator[Any]:
+    """Walks the whole layer only when more than the first tensor is wanted."""
 
 def named_tensors(layer: Any, table: str, prefix: str, recurse: bool, distinct: bool) -> list[tuple[str, Any]]: ...
 def tensors(layer: Any, table: str, recurse: bool) -> list[Any]: ...

@@ -8,7 +8,16 @@ import { attempt, raise } from "../runtime/errors";
 import { sourcesOf } from "../runtime/guesses";
 import { ANY_NUMBER } from "../runtime/intervals";
 import { getItem, lengthOf, varyingSize } from "../runtime/items";
-import { IndexedIterator, iterate, iterateItems, LockstepIterator, nth, toArray, toList } from "../runtime/iteration";
+import {
+  IndexedIterator,
+  iterate,
+  iterateItems,
+  LockstepIterator,
+  SequenceIterator,
+  nth,
+  toArray,
+  toList,
+} from "../runtime/iteration";
 import { markPure, natives } from "../runtime/natives";
 import { boundsOf, numberOf } from "../runtime/numbers";
 import { classOf, PyIterator, PyList, PyTuple, Unknown, type Value } from "../runtime/objects";
@@ -109,7 +118,8 @@ export const ITERATION_FUNCTIONS = natives({
     return new IndexedIterator(advance, undefined, object);
   },
   "next(iterator, default?)": (iterator, fallback) => {
-    const rest = iterator instanceof PyIterator ? iterator.remaining() : iterator;
+    const mayBeSample = iterator instanceof PyIterator && !(iterator instanceof SequenceIterator);
+    const rest = mayBeSample ? iterator.remaining() : iterator;
     if (rest instanceof Unknown) run.sampled = { cause: rest };
     if (iterator instanceof Unknown) return iterator.derive();
     if (iterator instanceof PyIterator) {

@@ -16,12 +16,6 @@ export type FillArguments = (frame: Frame, args: Value[]) => Kwargs | undefined;
 
 export function compileArguments(scope: CompileScope, nodes: Argument[]): FillArguments {
   const values = nodes.map((node) => compileExpression(scope, node.value));
-  if (nodes.every((node) => node.star === 0 && node.name === undefined)) {
-    return (frame, args) => {
-      for (const value of values) args.push(value(frame));
-      return undefined;
-    };
-  }
   return (frame, args) => {
     let kwargs: Kwargs | undefined;
     for (let index = 0; index < nodes.length; index++) {
@@ -55,30 +49,53 @@ function spreadKeywords(mapping: Value, kwargs: Kwargs | undefined): Kwargs | un
   return kwargs;
 }
 
+/** For a call with neither keywords nor stars. An array of the right length is far cheaper than one that grows. */
+function compilePlainArguments(values: Evaluate[]): (frame: Frame, self: Value | undefined) => Value[] {
+  const [a, b] = values;
+  if (values.length === 0) return (_, self) => (self === undefined ? [] : [self]);
+  if (values.length === 1) return (frame, self) => (self === undefined ? [a(frame)] : [self, a(frame)]);
+  return (frame, self) => {
+    const args = self === undefined ? [a(frame), b(frame)] : [self, a(frame), b(frame)];
+    for (let index = 2; index < values.length; index++) args.push(values[index](frame));
+    return args;
+  };
+}
+
+/** Evaluates the arguments and calls `callee`, with `self` in front if there is one. */
+type Invoke = (frame: Frame, callee: Value, self: Value | undefined) => Value;
+
+function compileInvocation(scope: CompileScope, { func, args: nodes }: Call): Invoke {
+  const place = scope.isUserCode ? scope.placeAt(siteOf(scope, func).start) : undefined;
+  if (nodes.every((node) => node.star === 0 && node.name === undefined)) {
+    const evaluate = compilePlainArguments(nodes.map((node) => compileExpression(scope, node.value)));
+    return (frame, callee, self) => {
+      const args = evaluate(frame, self);
+      if (place) run.place = place;
+      return call(callee, args, undefined);
+    };
+  }
+  const fill = compileArguments(scope, nodes);
+  return (frame, callee, self) => {
+    const args = self === undefined ? [] : [self];
+    const kwargs = fill(frame, args);
+    if (place) run.place = place;
+    return call(callee, args, kwargs);
+  };
+}
+
 export function compileCall(scope: CompileScope, node: Call): Evaluate {
   const { func } = node;
   if (func.kind === "Name" && func.id === "super" && node.args.length === 0) return compileBareSuper(scope);
-  const fill = compileArguments(scope, node.args);
-  const place = scope.isUserCode ? scope.placeAt(siteOf(scope, func).start) : undefined;
+  const invoke = compileInvocation(scope, node);
   if (func.kind !== "Attribute") {
     const callee = compileExpression(scope, func);
-    return (frame) => {
-      const fn = callee(frame);
-      const args: Value[] = [];
-      const kwargs = fill(frame, args);
-      if (place) run.place = place;
-      return call(fn, args, kwargs);
-    };
+    return (frame) => invoke(frame, callee(frame), undefined);
   }
   const [owner, name] = [compileExpression(scope, func.value), scope.mangle(func.attr)];
   return (frame) => {
     const object = owner(frame);
     const method = findPlainMethod(object, name);
-    const fn = method ?? getAttr(object, name);
-    const args = method ? [object] : [];
-    const kwargs = fill(frame, args);
-    if (place) run.place = place;
-    return call(fn, args, kwargs);
+    return method ? invoke(frame, method, object) : invoke(frame, getAttr(object, name), undefined);
   };
 }
 

@@ -31,7 +31,17 @@ export function compileCondition(scope: CompileScope, node: Expression): Conditi
     };
   }
   const evaluate = compileExpression(scope, node);
-  return (frame) => truthOf(evaluate(frame));
+  return (frame) => {
+    const value = evaluate(frame);
+    return typeof value === "boolean" ? value : truthOf(value);
+  };
+}
+
+/** An assertion is taken to hold, so an alternative after an unknown one is not tried. */
+export function compileAssertion(scope: CompileScope, node: Expression): Condition {
+  if (node.kind !== "BoolOp" || node.op !== "or") return compileCondition(scope, node);
+  const [left, right] = [compileAssertion(scope, node.left), compileAssertion(scope, node.right)];
+  return (frame) => left(frame) || right(frame);
 }
 
 /** For a condition whose outcome cannot bear on memory, so that loops need not run a pass for each. */

@@ -165,6 +165,8 @@ function compileComparison(scope: CompileScope, { left, ops, comparators }: Comp
   const [first, ...rest] = [left, ...comparators].map((operand) => compileExpression(scope, operand));
   if (ops.length === 1) {
     const [[op], [second]] = [ops, rest];
+    if (comparators[0].kind === "None" && op === "is") return (frame) => first(frame) === null;
+    if (comparators[0].kind === "None" && op === "is not") return (frame) => first(frame) !== null;
     return (frame) => compare(op, first(frame), second(frame));
   }
   return (frame) => {
@@ -240,7 +242,8 @@ function compileFormatted(scope: CompileScope, nodes: FString["parts"]): Evaluat
     if (typeof part === "string") return () => part;
     const [value, specification] = [compileExpression(scope, part.value), compileFormatted(scope, part.format ?? [])];
     return (frame: Frame) => {
-      const [shown, how] = [value(frame), specification(frame)];
+      const shown = value(frame);
+      const how = specification(frame);
       if (how instanceof Unknown) return how;
       const invoke = ([item, spelling]: Value[]): Value => format(item, asString(spelling), part.conversion);
       return run.hasVarying ? callPure("format", invoke, [shown, how]) : invoke([shown, how]);

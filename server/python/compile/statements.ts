@@ -10,7 +10,7 @@ import { iterate } from "../runtime/iteration";
 import { PyClass, PyObject, Unknown, type Value } from "../runtime/objects";
 import { run } from "../runtime/run";
 import { compileAssignment, compileAugmentedAssignment, compileDeletion, compileTarget } from "./assignments";
-import { compileCondition, type Condition, unpinned } from "./conditions";
+import { compileAssertion, compileCondition, type Condition, unpinned } from "./conditions";
 import { compileDefinition } from "./definitions";
 import { passingWithoutData } from "./data-checks";
 import { compileDeclaredItems, compileDirective } from "./directives";
@@ -124,7 +124,7 @@ function withoutYielding(resume: Resumable): Execute {
 }
 
 function compileTest(scope: CompileScope, node: If | NodeOf<"Assert">): Condition {
-  const test = compileCondition(scope, node.test);
+  const test = (node.kind === "Assert" ? compileAssertion : compileCondition)(scope, node.test);
   if (scope.unit.origin === "model") return test;
   return passingWithoutData(node, scope.isUserCode && onlyReports(node) ? unpinned(test) : test);
 }

@@ -32,7 +32,7 @@ function* catching(
     handlers.push({
       classes,
       enteredAtStep: run.steps,
-      enteredAtEvent: run.host.progress().eventCount,
+      enteredAtEvent: run.host.eventCount(),
       survivesOutOfMemory,
     });
   try {

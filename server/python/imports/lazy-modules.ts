@@ -55,13 +55,17 @@ class LibraryFile {
     return chunks;
   }
 
+  private isDefinition(name: string): boolean {
+    return this.text.includes(`\nclass ${name}`) || this.text.includes(`\ndef ${name}(`);
+  }
+
   private affects(chunk: Chunk, name: string, isBound: boolean): boolean {
     const code = this.text.slice(chunk.start, chunk.end);
     // No use of a name leads to `register_block("name", Block)`, so it runs with any of the module's functions.
     const registered = REGISTRATION.exec(code)?.[1];
     if (registered && this.outline.byName.has(registered)) return isBound && this.text.includes(`\ndef ${name}(`);
     // Nor does one lead to `_register_defaults()`, which runs with the module's registry.
-    if (FILLS_REGISTRY.test(code)) return isBound && /registry$/i.test(name);
+    if (FILLS_REGISTRY.test(code)) return isBound && /registry$/i.test(name) && !this.isDefinition(name);
     if (chunk.name !== undefined) return isBound && code.startsWith(`@${name}.register`);
     if (!code.includes(name) || !/^\w+$/.test(name) || !new RegExp(`\\b${name}\\b`).test(code)) return false;
     const body = this.bodyOf(chunk);

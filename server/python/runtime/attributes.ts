@@ -30,14 +30,14 @@ export function getAttr(object: Value, name: string): Value {
 export function findAttr(object: Value, name: string): Value | undefined {
   if (object instanceof Unknown) return object.knownAttribute(name) ?? attributeOfUnknown(object, name);
   const cls = classOf(object);
-  const custom = cls.lookup("__getattribute__");
-  const value =
-    custom instanceof PyFunction
-      ? attempt("AttributeError", () => call(custom, [object, name]))
-      : findOrdinaryAttr(object, name);
-  if (value !== undefined) return value;
-  const fallback = cls.lookup("__getattr__");
-  return fallback ? attempt("AttributeError", () => callOn(fallback, object, [name])) : undefined;
+  const { getAttribute, getMissing } = cls.hooks;
+  const value = getAttribute ? askHook(getAttribute, object, name) : findOrdinaryAttr(object, name, cls);
+  return value === undefined && getMissing ? askHook(getMissing, object, name) : value;
+}
+
+function askHook(hook: Value, object: Value, name: string): Value | undefined {
+  if (hook instanceof Native && hook.find) return hook.find(object, name);
+  return attempt("AttributeError", () => callOn(hook, object, [name]));
 }
 
 export function hasDict(object: Value): boolean {
@@ -51,12 +51,11 @@ export function hasDict(object: Value): boolean {
 }
 
 /** `object.__getattribute__`, and its counterparts for classes, modules and `super`. */
-export function findOrdinaryAttr(object: Value, name: string): Value | undefined {
-  if (object instanceof Super) return findInherited(object, name);
-  if (name === "__dict__" && !hasDict(object)) return undefined;
-  const cls = classOf(object);
+export function findOrdinaryAttr(object: Value, name: string, cls = classOf(object)): Value | undefined {
+  if (cls === types.super && object instanceof Super) return findInherited(object, name);
   const inherited = cls.lookup(name);
-  if (inherited !== undefined && isDataDescriptor(inherited)) return bind(inherited, object, cls);
+  if (inherited !== undefined && isDataDescriptor(inherited))
+    return name === "__dict__" && !hasDict(object) ? undefined : bind(inherited, object, cls);
   if (object instanceof PyClass) {
     const own = object.lookup(name);
     if (own !== undefined) return bind(own, undefined, object);
@@ -76,7 +75,7 @@ export function findPlainMethod(object: Value, name: string): PyFunction | Nativ
   if (!(method instanceof PyFunction || method instanceof Native)) return undefined;
   if (object instanceof PyObject) {
     if (object instanceof PyClass || object instanceof Super || object instanceof Unknown) return undefined;
-    if (object.attrs?.has(name) || cls.lookup("__getattribute__") instanceof PyFunction) return undefined;
+    if (object.attrs?.has(name) || cls.hooks.getAttribute) return undefined;
   }
   return method;
 }
@@ -112,8 +111,8 @@ export function missingAttribute(object: Value, name: string): Value {
 }
 
 export function setAttr(object: Value, name: string, value: Value): void {
-  const setter = classOf(object).lookup("__setattr__");
-  if (setter && setter !== types.object.lookup("__setattr__")) callOn(setter, object, [name, value]);
+  const setter = classOf(object).hooks.set;
+  if (setter) callOn(setter, object, [name, value]);
   else setOrdinaryAttr(object, name, value);
 }
 

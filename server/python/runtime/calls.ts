@@ -20,15 +20,22 @@ import {
 import { run } from "./run";
 
 export function call(callee: Value, args: Value[], kwargs?: Kwargs): Value {
-  if (callee instanceof BoundMethod) return call(callee.func, [callee.self, ...args], kwargs);
+  if (callee instanceof BoundMethod) return call(callee.func, withFirst(callee.self, args), kwargs);
   return run.aroundCall ? run.aroundCall(callee, args, kwargs) : callUnwatched(callee, args, kwargs);
+}
+
+/** A literal is made several times faster than a spread. */
+function withFirst(first: Value, rest: Value[]): Value[] {
+  if (rest.length === 0) return [first];
+  if (rest.length === 1) return [first, rest[0]];
+  return rest.length === 2 ? [first, rest[0], rest[1]] : [first, ...rest];
 }
 
 export function callUnwatched(callee: Value, args: Value[], kwargs: Kwargs | undefined): Value {
   // As in CPython 3.11 and later, a Python function takes over its arguments, and may free one before it returns.
   if (callee instanceof PyFunction) return callFunction(callee, args, kwargs);
   const result = callee instanceof Native ? callNative(callee, args, kwargs) : callObject(callee, args, kwargs);
-  for (const argument of args) touch(argument);
+  for (let index = 0; index < args.length; index++) touch(args[index]);
   kwargs?.forEach(touch);
   touch(result);
   return result;
@@ -50,7 +57,7 @@ export function callSpecial(object: Value, name: string, args: Value[] = [], kwa
 
 /** Calls `method`, found on the class of `object`. */
 export function callOn(method: Value, object: Value, args: Value[], kwargs?: Kwargs): Value {
-  if (method instanceof PyFunction || method instanceof Native) return call(method, [object, ...args], kwargs);
+  if (method instanceof PyFunction || method instanceof Native) return call(method, withFirst(object, args), kwargs);
   return call(bind(method, object, classOf(object)), args, kwargs);
 }
 

@@ -39,7 +39,7 @@ export const COMPARISON_METHODS: Record<Ordering, readonly [plain: string, refle
 };
 
 export function truthOf(value: Value): boolean | Unknown {
-  if (!(value instanceof PyObject)) return Boolean(value);
+  if (typeof value !== "object" || value === null) return Boolean(value);
   if (value instanceof Unknown) return value;
   if (value instanceof PyFloat) return value.value !== 0;
   if (value instanceof Varying) return liftComparison("!=", value, typeof value.plain === "string" ? "" : 0) === true;
@@ -129,14 +129,19 @@ const COMPARED_BY_CONTENT = new Set(
 function customComparison(object: Value, method: string, other: Value): Value | undefined {
   if (!(object instanceof PyObject)) return undefined;
   if (COMPARED_BY_CONTENT.has(object.cls)) return undefined;
+  // Searching a list of layers or classes compares with every one.
+  if (method === "__eq__" && object.cls.lookup(method) === types.object.lookup(method))
+    return object === other || undefined;
   const result = callSpecial(object, method, [other]);
   return result === NOT_IMPLEMENTED ? undefined : result;
 }
 
 function richCompare(op: Ordering, left: Value, right: Value): Value {
-  const [plain, reflected] = COMPARISON_METHODS[op];
+  const methods = COMPARISON_METHODS[op];
   const result =
-    customComparison(left, plain, right) ?? customComparison(right, reflected, left) ?? compareBuiltin(op, left, right);
+    customComparison(left, methods[0], right) ??
+    customComparison(right, methods[1], left) ??
+    compareBuiltin(op, left, right);
   if (result !== undefined) return result;
   if (op === "==" || op === "!=") return (left === right) === (op === "==");
   return raise("TypeError", `'${op}' not supported between '${classOf(left).name}' and '${classOf(right).name}'`);
@@ -144,17 +149,20 @@ function richCompare(op: Ordering, left: Value, right: Value): Value {
 
 /** Compares by built-in content, whatever a subclass overrides. Undefined if the two have no such comparison. */
 export function compareBuiltin(op: Ordering, boxedLeft: Value, boxedRight: Value): Value | undefined {
-  const [left, right] = [unbox(boxedLeft), unbox(boxedRight)];
+  const left = unbox(boxedLeft);
+  const right = unbox(boxedRight);
   if (left instanceof Unknown) return right === null ? op === "!=" : compareUnknown(op, left, right, left);
   if (right instanceof Unknown) return compareUnknown(op, left, right, right);
-  const [a, b] = [numberOf(left), numberOf(right)];
+  const a = numberOf(left);
+  const b = numberOf(right);
   if (a !== undefined && b !== undefined) return compareNumbers(op, a, b);
   if (typeof left === "string" && typeof right === "string") return compareNumbers(op, left, right);
   if (left instanceof PyBytes && right instanceof PyBytes) return compareNumbers(op, left.text, right.text);
   if (left instanceof PySequence && right instanceof PySequence) {
     return left instanceof PyList === right instanceof PyList ? compareItems(op, left.items, right.items) : undefined;
   }
-  const [first, second] = [membersOf(left), membersOf(right)];
+  const first = membersOf(left);
+  const second = first && membersOf(right);
   if (first && second) return compareSets(op, first, second);
   if (op !== "==" && op !== "!=") return undefined;
   const same = haveSameParts(left, right);

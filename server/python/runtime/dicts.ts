@@ -121,10 +121,9 @@ export class PyDict extends PyObject {
   override trace(visit: Visit): void {
     super.trace(visit);
     this.originals?.forEach(visit);
-    this.map.forEach((value, key) => {
-      visit(key);
-      visit(value);
-    });
+    if (this.map.size === 0) return;
+    for (const key of this.map.keys()) if (typeof key === "object") visit(key);
+    for (const value of this.map.values()) visit(value);
   }
 }
 
@@ -162,13 +161,14 @@ export class DictView extends PyObject {
   }
 }
 
-const identities = new WeakMap<PyObject, number>();
-let nextIdentity = 1 << 20;
+/** Numbered afresh in each run, so that an earlier one cannot change what a script sees. */
+const newIdentities = () => ({ byObject: new WeakMap<PyObject, number>(), latest: 1 << 20 });
 
 /** Python's `id`. */
 export function identityOf(object: PyObject): number {
-  let identity = identities.get(object);
-  if (identity === undefined) identities.set(object, (identity = nextIdentity += 16));
+  const identities = run.state(newIdentities);
+  let identity = identities.byObject.get(object);
+  if (identity === undefined) identities.byObject.set(object, (identity = identities.latest += 16));
   return identity;
 }
 
@@ -206,7 +206,7 @@ function keyText(value: Value): string {
 /** Objects with their own `__hash__` are keyed by the first equal one that the run has seen. */
 function representativeOf(object: PyObject, hash: Value): Value {
   // Hashing by identity means comparing by identity, even if `==` does something else, as a tensor's does.
-  if (hash === identities.get(object) || hash instanceof Unknown) return object;
+  if (hash === run.state(newIdentities).byObject.get(object) || hash instanceof Unknown) return object;
   const bucket = run.hashBuckets.get(hash) ?? [];
   const known = bucket.find((candidate) => equals(candidate, object));
   if (!known) run.hashBuckets.set(hash, [...bucket, object]);

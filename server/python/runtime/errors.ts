@@ -123,7 +123,7 @@ const BROAD_CLASSES = new Set([exceptions.BaseException, exceptions.Exception, e
 
 function expects({ classes, enteredAtStep, enteredAtEvent, survivesOutOfMemory }: Handler, cls: PyClass): boolean {
   if (survivesOutOfMemory && cls.name.endsWith("MemoryError")) return true;
-  const hasDoneDeviceWork = enteredAtEvent !== undefined && enteredAtEvent !== run.host.progress().eventCount;
+  const hasDoneDeviceWork = enteredAtEvent !== undefined && enteredAtEvent !== run.host.eventCount();
   const isRecent = run.steps - enteredAtStep <= BROAD_HANDLER_STEPS && !hasDoneDeviceWork;
   return classes(cls)?.some((caught) => cls.inherits(caught) && (isRecent || !BROAD_CLASSES.has(caught))) ?? isRecent;
 }

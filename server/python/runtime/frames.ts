@@ -111,7 +111,7 @@ export class PyFunction extends PyObject {
 export function callFunction(fn: PyFunction, args: Value[], kwargs: Kwargs | undefined): Value {
   const body = fn.code.body();
   if (kwargs && fn.module.origin === "model") listIgnoredOptions(fn.code, kwargs);
-  const frame = makeFrame(fn.module, body, bindArguments(fn, args, kwargs), fn.closure);
+  const frame = makeFrame(fn.module, body, bindArguments(fn, args, kwargs, body.slotNames.length), fn.closure);
   if (body.resume) return new PyGenerator(frame, body.resume(frame));
   const result = runFrame(frame, body.execute);
   if (fn.closure.length > 0) touch(fn);
@@ -120,7 +120,8 @@ export function callFunction(fn: PyFunction, args: Value[], kwargs: Kwargs | und
 
 export function makeFrame(module: PyModule, layout: Layout, slots: Frame["slots"], closure: Cell[]): Frame {
   while (slots.length < layout.slotNames.length) slots.push(undefined);
-  for (const index of layout.cellSlots) slots[index] = new Cell(slots[index] as Value | undefined);
+  if (layout.cellSlots.length > 0)
+    for (const index of layout.cellSlots) slots[index] = new Cell(slots[index] as Value | undefined);
   for (let index = 0; index < closure.length; index++) slots[layout.freeSlots[index]] = closure[index];
   return new Frame(module, slots, layout);
 }
@@ -134,7 +135,8 @@ export function runFrame(frame: Frame, execute: Execute): Value {
   } finally {
     leaveFrame(frame);
     run.place = place;
-    for (const slot of frame.slots) touch(slot);
+    const { slots } = frame;
+    for (let index = 0; index < slots.length; index++) touch(slots[index]);
     touch(frame.result);
   }
 }
@@ -151,17 +153,29 @@ export function leaveFrame(frame: Frame): void {
   run.frame = frame.caller;
 }
 
-function bindArguments(fn: PyFunction, args: Value[], kwargs: Kwargs | undefined): Frame["slots"] {
+function bindArguments(fn: PyFunction, args: Value[], kwargs: Kwargs | undefined, slotCount: number): Frame["slots"] {
   const { code } = fn;
   const { params, positionalCount, restIndex, keywordRestIndex } = code;
   if (args.length > positionalCount && restIndex < 0) {
     raise("TypeError", `${code.name}() takes ${positionalCount} positional arguments but ${args.length} were given`);
   }
-  const slots: Frame["slots"] = [];
-  for (let index = 0; index < params.length; index++) slots.push(index < positionalCount ? args[index] : undefined);
+  const given = Math.min(args.length, positionalCount);
+  const slots = Array<Frame["slots"][number]>(slotCount);
+  for (let index = 0; index < slotCount; index++) slots[index] = index < given ? args[index] : undefined;
   if (restIndex >= 0) slots[restIndex] = new PyTuple(args.slice(positionalCount));
   const extra = keywordRestIndex >= 0 ? (slots[keywordRestIndex] = new PyDict()) : undefined;
-  kwargs?.forEach((value, name) => {
+  if (kwargs) bindKeywords(code, kwargs, slots, extra);
+  for (let index = given; index < params.length; index++) {
+    if (slots[index] !== undefined) continue;
+    slots[index] = fn.defaults[index];
+    if (slots[index] === undefined)
+      raise("TypeError", `${code.name}() is missing its argument '${params[index].name}'`);
+  }
+  return slots;
+}
+
+function bindKeywords(code: Code, kwargs: Kwargs, slots: Frame["slots"], extra: PyDict | undefined): void {
+  kwargs.forEach((value, name) => {
     const index = code.keywordIndex.get(name);
     if (index === undefined) {
       if (!extra) raise("TypeError", `${code.name}() got an unexpected keyword argument '${name}'`);
@@ -171,13 +185,6 @@ function bindArguments(fn: PyFunction, args: Value[], kwargs: Kwargs | undefined
       slots[index] = value;
     }
   });
-  for (let index = Math.min(args.length, positionalCount); index < params.length; index++) {
-    if (slots[index] !== undefined) continue;
-    slots[index] = fn.defaults[index];
-    if (slots[index] === undefined)
-      raise("TypeError", `${code.name}() is missing its argument '${params[index].name}'`);
-  }
-  return slots;
 }
 
 /** The frame's variables that have a value. */

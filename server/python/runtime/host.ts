@@ -57,6 +57,8 @@ export interface TensorDeclaration {
 
 export interface Host {
   progress(): Progress;
+  /** How many allocations and marks have been logged. */
+  eventCount(): number;
   /** How many model parameters have been made so far, on any device. */
   parametersMade(): number;
   observeLoop(): LoopObserver;

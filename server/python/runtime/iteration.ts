@@ -79,6 +79,43 @@ export class SequenceIterator extends PyIterator {
   }
 }
 
+/** Goes through a list that is dear to make, of which the first item is often all that is wanted. */
+export class PeekedIterator extends SequenceIterator {
+  private isWhole = false;
+  private hasStarted = false;
+
+  constructor(
+    private readonly list: PyList,
+    private readonly makeWhole: () => Value[],
+    private readonly holds: unknown,
+  ) {
+    super(list);
+  }
+
+  override next(): Value | undefined {
+    if (this.hasStarted) this.complete();
+    this.hasStarted = true;
+    return super.next();
+  }
+
+  override remaining(): number {
+    this.complete();
+    return super.remaining();
+  }
+
+  override trace(visit: Visit): void {
+    super.trace(visit);
+    if (!this.isWhole) visit(this.holds);
+  }
+
+  private complete(): void {
+    if (this.isWhole) return;
+    this.list.items = this.makeWhole();
+    this.isWhole = true;
+    touch(this.holds);
+  }
+}
+
 /** Yields `produce(0)`, `produce(1)` and so on; the index may be boxed. `holds` is what `produce` keeps alive. */
 export class IndexedIterator extends PyIterator {
   private readonly cursor = new Cursor();

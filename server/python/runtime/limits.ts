@@ -1,9 +1,9 @@
 // The work limits of one estimate. Raising one admits larger programs, and makes a hopeless one take longer to end.
 
-/** Statements and iterations. */
-export const MAX_STEPS = 40_000_000;
-/** Of processor time. A backstop, for work that the steps do not count. */
-export const MAX_MILLISECONDS = 30_000;
+/** In steps, which are statements and passes of loops. */
+export const MAX_WORK = 24_000_000;
+/** An operator with its backward pass and its place in the allocator takes about as long as this many statements. */
+export const STEPS_PER_ALLOCATION = 6;
 /** Nested Python calls. Each takes about ten JavaScript frames. */
 export const MAX_CALL_DEPTH = 300;
 /** Items in one container, and characters in one string. */

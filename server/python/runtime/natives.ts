@@ -33,8 +33,17 @@ export function native(signature: string, implementation: Implementation): Nativ
   let binder: Binder | undefined;
   return new Native(name, (args, kwargs) => {
     binder ??= makeBinder(name, signature.slice(name.length + 1, -1));
-    return implementation(...binder(args, kwargs)) ?? null;
+    const bound = binder(args, kwargs);
+    // Spreading is slow, and most calls have one or two arguments.
+    if (bound.length === 1) return implementation(bound[0]) ?? null;
+    if (bound.length === 2) return implementation(bound[0], bound[1]) ?? null;
+    return implementation(...bound) ?? null;
   });
+}
+
+/** A method that is called too often to have its arguments bound by a signature. */
+export function method(name: string, invoke: Native["invoke"]): Native {
+  return Object.assign(new Native(name, invoke), { isMethod: true });
 }
 
 /** Like `native`, but an unknown argument makes the result unknown without calling `implementation`. */
@@ -62,14 +71,14 @@ export function natives(table: Record<string, Implementation>, define = native):
 
 /** Adds methods to a built-in class. Their signatures include `self`. */
 export function defineMethods(cls: PyClass, table: Record<string, Implementation>, define = native): void {
-  for (const method of Object.values(natives(table, define))) {
-    method.isMethod = true;
-    cls.define(method.name, method.name === "__new__" ? new MethodWrapper(types.staticmethod, method, false) : method);
+  for (const fn of Object.values(natives(table, define))) {
+    fn.isMethod = true;
+    cls.define(fn.name, fn.name === "__new__" ? new MethodWrapper(types.staticmethod, fn, false) : fn);
   }
 }
 
-export function defineClassMethod(cls: PyClass, method: Native): void {
-  cls.define(method.name, new MethodWrapper(types.classmethod, method, true));
+export function defineClassMethod(cls: PyClass, fn: Native): void {
+  cls.define(fn.name, new MethodWrapper(types.classmethod, fn, true));
 }
 
 export function defineProperty(
@@ -101,7 +110,9 @@ function makeBinder(name: string, parameterList: string): Binder {
         .map((alias) => [alias, index]),
     ),
   );
+  const fewest = positionalCount < parameters.length ? Infinity : (required.at(-1) ?? -1) + 1;
   return (args, kwargs) => {
+    if (!kwargs && args.length >= fewest && args.length <= positionalCount) return args;
     if (args.length > positionalCount && restIndex < 0) raise("TypeError", `${name}() got too many arguments`);
     const bound = kwargs || positionalCount < parameters.length ? args.slice(0, positionalCount) : args;
     if (restIndex >= 0) bound[restIndex] = new PyTuple(args.slice(positionalCount));

@@ -24,7 +24,7 @@ export class PyObject extends Traced {
 
   trace(visit: Visit): void {
     visit(this.cls);
-    this.attrs?.forEach(visit);
+    if (this.attrs) for (const value of this.attrs.values()) visit(value);
   }
 }
 
@@ -41,19 +41,29 @@ export class Cell extends Traced {
   }
 }
 
+const MISSING = Symbol("missing");
+
+/** What a class puts in place of the ordinary ways to read and set an attribute. */
+interface AttributeHooks {
+  getAttribute: Value | undefined;
+  getMissing: Value | undefined;
+  set: Value | undefined;
+}
+
 export class PyClass extends PyObject {
   override attrs = new Map<string, Value>();
   mro: PyClass[] = [this];
   readonly subclasses: PyClass[] = [];
   /** Where the class statement is; absent for a built-in class, which is shared between runs and immutable. */
-  definition: (Place & { origin: Origin }) | undefined;
+  definition: (Place & { origin: Origin }) | undefined = undefined;
   /** A base class that could not be found, and might define any attribute. */
-  unknownBase: Unknown | undefined;
+  unknownBase: Unknown | undefined = undefined;
   /** Makes an empty instance with the right layout. Subclasses inherit it. */
   allocate: (cls: PyClass) => PyObject = (cls) => new PyObject(cls);
   /** Replaces `__new__` and `__init__` for this exact built-in class. */
-  construct: ((args: Value[], kwargs?: Kwargs) => Value) | undefined;
-  private readonly found = new Map<string, Value | undefined>();
+  construct: ((args: Value[], kwargs?: Kwargs) => Value) | undefined = undefined;
+  private readonly found = new Map<string, Value | typeof MISSING>();
+  private knownHooks: AttributeHooks | undefined = undefined;
 
   constructor(
     metaclass: PyClass,
@@ -66,10 +76,27 @@ export class PyClass extends PyObject {
   /** Finds `name` along the method resolution order. */
   lookup(name: string): Value | undefined {
     const cached = this.found.get(name);
-    if (cached !== undefined || this.found.has(name)) return cached;
+    return cached === MISSING ? undefined : cached === undefined ? this.search(name) : cached;
+  }
+
+  private search(name: string): Value | undefined {
     const value = this.mro.find((cls) => cls.attrs.has(name))?.attrs.get(name);
-    this.found.set(name, value);
+    this.found.set(name, value === undefined ? MISSING : value);
     return value;
+  }
+
+  get hooks(): AttributeHooks {
+    return this.knownHooks ?? this.findHooks();
+  }
+
+  private findHooks(): AttributeHooks {
+    const getAttribute = this.lookup("__getattribute__");
+    const set = this.lookup("__setattr__");
+    return (this.knownHooks = {
+      getAttribute: getAttribute && classOf(getAttribute) === types.function ? getAttribute : undefined,
+      getMissing: this.lookup("__getattr__"),
+      set: set === objectClass.lookup("__setattr__") ? undefined : set,
+    });
   }
 
   /** Sets a class attribute, or with undefined deletes it. */
@@ -85,6 +112,7 @@ export class PyClass extends PyObject {
 
   private forget(name: string): void {
     this.found.delete(name);
+    this.knownHooks = undefined;
     for (const subclass of this.subclasses) subclass.forget(name);
   }
 
@@ -291,6 +319,8 @@ export class Native extends PyObject {
   isMethod = false;
   /** It has no effects, and its result follows from its arguments alone. */
   isPure = false;
+  /** For a `__getattr__`: the same search, which gives undefined in place of raising. */
+  find: ((object: Value, name: string) => Value | undefined) | undefined = undefined;
 
   constructor(
     readonly name: string,

@@ -1,8 +1,8 @@
 // The state of the run in progress.
-import { Cancelled } from "../../shared/errors";
 import type { ArgumentFact, Assumption, Overrides, PredictedError, Remedy } from "../../shared/estimate";
 import type { Platform } from "../../shared/machine";
 import type { Place } from "../../shared/place";
+import { BACKSTOP_SECONDS, isOverdue, stopIfCancelled } from "../../shared/watchdog";
 import type { Files } from "../../workspace/files";
 import type { LoopDriver } from "../loops/driver";
 import type { Varying } from "../loops/varying";
@@ -10,7 +10,7 @@ import type { Firewall } from "./firewall";
 import type { Frame } from "./frames";
 import { Doubts } from "./guesses";
 import type { Host } from "./host";
-import { MAX_MILLISECONDS, MAX_STEPS } from "./limits";
+import { MAX_WORK, STEPS_PER_ALLOCATION } from "./limits";
 import { type Kwargs, type PyObject, Unknown, type Value } from "./objects";
 
 /** Builds a module's names. Called once per run, on first import. */
@@ -29,7 +29,6 @@ export interface RunOptions {
   host: Host;
   /** Receives what the script prints. Without it, `print` does not even format its arguments. */
   output?: (text: string) => void;
-  isCancelled?: () => boolean;
   overrides?: Overrides;
   /** No loop jumps. It is far slower, and what the jumps are tested against. */
   runsEveryPass?: boolean;
@@ -40,13 +39,8 @@ export class StopRun extends Error {}
 
 /** A whole estimate may take under 10,000 steps, and one that an edit has outdated should stop early. */
 const STEPS_BETWEEN_CHECKS = 256;
-const STEPS_BETWEEN_CLOCK_CHECKS = 4096;
+const STEPS_BETWEEN_LIMIT_CHECKS = 4096;
 const MAX_NOTES = 200;
-
-/** Unlike the time of day, it gives a run as far to go on a busy machine as on a quiet one. */
-function processorMilliseconds(): number {
-  return process.cpuUsage().user / 1000;
-}
 
 export class Run {
   frame: Frame | undefined = undefined;
@@ -94,12 +88,16 @@ export class Run {
   aroundCall: ((callee: Value, args: Value[], kwargs: Kwargs | undefined) => Value) | undefined = undefined;
   private readonly states = new Map<unknown, unknown>();
   private nextCheck = 0;
-  private readonly deadline = processorMilliseconds() + MAX_MILLISECONDS;
-  private nextClockCheck = STEPS_BETWEEN_CLOCK_CHECKS;
+  private nextLimitCheck = STEPS_BETWEEN_LIMIT_CHECKS;
 
   constructor(readonly options: RunOptions) {
     this.place = { file: options.script, line: 1 };
     this.host = options.host;
+  }
+
+  /** What the run has cost, in steps. It is the same on any machine. */
+  get work(): number {
+    return this.steps + STEPS_PER_ALLOCATION * this.host.eventCount();
   }
 
   /** Counts work against the budgets. Natives call it for work that grows with their input. */
@@ -110,17 +108,18 @@ export class Run {
 
   private checkBudgets(): void {
     this.nextCheck = this.steps + STEPS_BETWEEN_CHECKS;
-    if (this.options.isCancelled?.()) throw new Cancelled();
-    if (this.steps > MAX_STEPS) abandon(`The analysis stopped here, after ${MAX_STEPS / 1e6} million steps.`);
+    stopIfCancelled();
     if (this.firewall && this.steps > this.firewall.lastStep) throw this.firewall.overrun();
-    if (this.steps < this.nextClockCheck) return;
-    this.nextClockCheck = this.steps + STEPS_BETWEEN_CLOCK_CHECKS;
-    if (processorMilliseconds() > this.deadline)
-      abandon(`The analysis stopped here, after ${MAX_MILLISECONDS / 1000} s.`);
+    if (this.steps < this.nextLimitCheck) return;
+    this.nextLimitCheck = this.steps + STEPS_BETWEEN_LIMIT_CHECKS;
+    if (this.work > MAX_WORK) abandon(`The analysis stopped here, after ${MAX_WORK / 1e6} million steps.`);
+    if (isOverdue()) abandon(`The analysis stopped here, after ${BACKSTOP_SECONDS} s.`);
   }
 
   /** State that lasts for this run, made on first use. `create` is also its key, so pass the same function each time. */
   state<State>(create: () => State): State {
+    const known = this.states.get(create) as State | undefined;
+    if (known !== undefined) return known;
     if (!this.states.has(create)) this.states.set(create, create());
     return this.states.get(create) as State;
   }

@@ -1,5 +1,6 @@
 // The parts of the standard library that are hot, or that Python cannot express. The rest is in py/.
 import type { NativeModules } from "../runtime/run";
+import { abcModule } from "./abc";
 import { copyModule } from "./copy";
 import { itertoolsModule } from "./itertools";
 import { jsonNatives } from "./json";
@@ -11,6 +12,7 @@ import { yamlNatives } from "./yaml";
 export const STDLIB_NATIVES: NativeModules = {
   math: mathModule,
   copy: copyModule,
+  _abc: abcModule,
   _itertools: itertoolsModule,
   _re: regexModule,
   _formats: () => ({ ...jsonNatives(), ...tomlNatives(), ...yamlNatives() }),

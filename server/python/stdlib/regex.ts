@@ -8,7 +8,7 @@ import { abandon, run } from "../runtime/run";
 import { translate, type Translation } from "./regex-syntax";
 
 /** A match cannot be cancelled, so one that might backtrack for long runs under this limit. */
-const MAX_MATCH_MILLISECONDS = 500;
+const MAX_MATCH_MILLISECONDS = 2000;
 /** Up to this length, a pattern with a few repetitions and none nested is quick whatever the text. */
 const SHORT_TEXT = 100;
 const MAX_CACHED_PATTERNS = 1000;

@@ -17,7 +17,7 @@ def own_state(module: Any) -> list[tuple[str, Any]]:
     buffers = [
         (name, buffer)
         for name, buffer in module._buffers.items()
-        if name not in transient and getattr(buffer, "persistent", True)
+        if name not in transient and getattr(buffer, "__dict__", {}).get("persistent", True)
     ]
     return [(name, tensor) for name, tensor in [*module._parameters.items(), *buffers] if tensor is not None]
 

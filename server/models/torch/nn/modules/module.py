@@ -95,7 +95,9 @@ class Module:
     get_buffer = get_parameter
 
     def parameters(self, recurse: bool = True) -> Iterator[Any]:
-        return iter(_runtime.tensors(self, "_parameters", recurse))
+        if recurse:
+            return _runtime.iterate_tensors(self, "_parameters")
+        return iter(_runtime.tensors(self, "_parameters", False))
 
     def buffers(self, recurse: bool = True) -> Iterator[Any]:
         return iter(_runtime.tensors(self, "_buffers", recurse))
@@ -140,8 +142,7 @@ class Module:
 
     def train(self, mode: bool = True) -> Self:
         self.training = mode
-        for child in _runtime.children(self):
-            child.train(mode)
+        _runtime.train_children(self, _train, mode)
         return self
 
     def eval(self) -> Self:
@@ -158,8 +159,7 @@ class Module:
 
     def _apply(self, fn: Callable[[Any], Any], recurse: bool = True) -> Self:
         if recurse:
-            for child in _runtime.children(self):
-                child._apply(fn)
+            _runtime.convert_children(self, _apply, fn)
         _runtime.convert_tensors(self, fn)
         return self
 
@@ -303,6 +303,10 @@ class Module:
 
     def __repr__(self) -> str:
         return f"{self._get_name()}(...)"
+
+
+# As they are written here, whatever a script later puts in their place.
+_train, _apply = Module.train, Module._apply
 
 
 def register_module_forward_pre_hook(hook: Any) -> RemovableHandle:
