@@ -31,7 +31,7 @@ function modelText(model: ModelFact, estimate: Estimate): string {
 /** The lens for a remedy that the figure hinges on. Others are only listed. */
 function promptFor(remedy: Remedy | undefined, { isModelOnly }: Estimate): string | undefined {
   if (remedy?.kind === "argument") return `Set ${remedy.name}…`;
-  if (remedy?.kind === "downloadConfig") return `Download config.json of ${remedy.model}`;
+  if (remedy?.kind === "downloadConfig") return `Download the configuration of ${remedy.model}`;
   if (remedy?.kind === "install") return `Choose a Python with ${remedy.module}…`;
   return isModelOnly && remedy?.text.includes("shape=") ? "Give the input shape…" : undefined;
 }

@@ -97,6 +97,6 @@ export function remedyTitle(remedy: Remedy): string {
     case "install":
       return `Choose a Python that has ${remedy.module} installed`;
     case "downloadConfig":
-      return `Download config.json of ${remedy.model} from Hugging Face`;
+      return `Download the configuration of ${remedy.model} from Hugging Face`;
   }
 }

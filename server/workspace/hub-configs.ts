@@ -48,17 +48,14 @@ export function describeModel(
 
 /** A model's configuration and its preprocessors', or those of a pipeline's components. Throws `InputError`. */
 export async function downloadConfigurations(model: string, options: DownloadOptions = {}): Promise<void> {
-  const folder = await downloadFiles(model, [], {
-    ...options,
-    optional: [PIPELINE_INDEX, ENCODER_INDEX, ...OF_A_MODEL],
-  });
+  const folder = await downloadFiles(model, [PIPELINE_INDEX, ENCODER_INDEX, ...OF_A_MODEL], options);
   if (!folder) throw new InputError(`${model} has neither config.json nor ${PIPELINE_INDEX} on the hub.`);
   const components = Object.entries(readObject(diskFiles, join(folder, PIPELINE_INDEX)))
     .filter(([, entry]) => Array.isArray(entry) && entry[0])
     .map(([name]) => name);
-  const optional = [
+  const parts = [
     ...components.flatMap((name) => OF_A_COMPONENT.map((file) => `${name}/${file}`)),
     ...(diskFiles.kind(join(folder, ENCODER_INDEX)) ? OF_AN_ENCODER : []),
   ];
-  if (optional.length > 0) await downloadFiles(model, [], { ...options, optional });
+  await downloadFiles(model, parts, options);
 }

@@ -16,8 +16,6 @@ const MAX_REDIRECTS = 5;
 const TIMEOUT_MS = 60_000;
 
 export interface DownloadOptions {
-  /** Fetched too, where the repository has them. */
-  optional?: readonly string[];
   env?: NodeJS.ProcessEnv;
   signal?: AbortSignal;
 }
@@ -58,13 +56,13 @@ async function fetchFile(
 }
 
 /**
- * Fetches text files, such as "unet/config.json", that the cache lacks. Returns the folder that holds them, or undefined
- * if the repository has none of them. Throws `InputError` or `Cancelled`.
+ * Fetches text files, such as "unet/config.json", that the repository has and the cache lacks. Returns the folder that
+ * holds them, or undefined if there are none. Throws `InputError` or `Cancelled`.
  */
 export async function downloadFiles(
   model: string,
-  required: readonly string[],
-  { optional = [], env = process.env, signal }: DownloadOptions = {},
+  names: readonly string[],
+  { env = process.env, signal }: DownloadOptions = {},
 ): Promise<string | undefined> {
   if (!MODEL_ID.test(model) || /\.\.|--/.test(model))
     throw new InputError(`"${model}" is not the name of a model on the hub.`);
@@ -76,12 +74,12 @@ export async function downloadFiles(
   // Moving the reference would hide the files that are already cached from an offline run.
   const reference = join(repository, "refs", "main");
   let revision = COMMIT.exec(readIfText(diskFiles, reference).trim())?.[0];
-  for (const file of [...required, ...optional]) {
+  for (const file of names) {
     if (!FILE_NAME.test(file)) throw new InputError(`"${file}" is not the name of a file on the hub.`);
     if (revision && diskFiles.kind(join(repository, "snapshots", revision, file)) === "file") continue;
     const url = new URL(`${endpoint}/${model}/resolve/${revision ?? "main"}/${file}`);
     const { status, text, commit: named } = await fetchFile(url, token, signal);
-    if (status === 404 && !required.includes(file)) continue;
+    if (status === 404) continue;
     if (status === 401 || status === 403)
       throw new InputError(`${model} is private, gated or misspelt. Log in with "hf auth login".`);
     if (status !== 200) throw new InputError(`The hub answered ${status} for ${file} of ${model}.`);
@@ -93,9 +91,4 @@ export async function downloadFiles(
     if (!revision) await writeAtomically(reference, (revision = commit));
   }
   return revision && join(repository, "snapshots", revision);
-}
-
-/** Returns the file's path. */
-export async function downloadConfig(model: string, env = process.env, signal?: AbortSignal): Promise<string> {
-  return join((await downloadFiles(model, ["config.json"], { env, signal })) ?? "", "config.json");
 }

@@ -4,9 +4,9 @@ import { type FileStatus, locateRequest } from "../../server/lsp/protocol";
 import type { Assumption } from "../../server/shared/estimate";
 import { rootCauses } from "../../server/shared/root-causes";
 import { remedyTitle } from "../../server/shared/summary";
-import { downloadConfig } from "../../server/workspace/hub-download";
+import { downloadConfigurations } from "../../server/workspace/hub-configs";
 import { CACHE_VARIABLE } from "../../server/workspace/request";
-import { showMessage, whileCancellable } from "../ui";
+import { showMessage, whileCancellable, withoutLinks } from "../ui";
 import type { AnalysisClient } from "./client";
 import { placeLabel } from "./place-label";
 import { askForArguments } from "./profiles";
@@ -75,10 +75,10 @@ export class Assumptions {
     // A trusted workspace may move the cache. It may never choose the server, which is sent the user's token.
     const moved = Object.entries(scriptEnv).filter(([name]) => vscode.workspace.isTrusted && CACHE_VARIABLE.test(name));
     const env = { ...process.env, ...Object.fromEntries(moved) };
-    await whileCancellable("Downloading config.json", (token) => {
+    await whileCancellable(withoutLinks(`Downloading the configuration of ${model}`), (token) => {
       const controller = new AbortController();
       token.onCancellationRequested(() => controller.abort());
-      return downloadConfig(model, env, controller.signal);
+      return downloadConfigurations(model, { env, signal: controller.signal });
     });
     await this.client.refresh();
   }

@@ -141,11 +141,11 @@ test("one click inserts the comment that gives a model's input shape", async () 
   await window.screenshot("model-file");
 });
 
-test("a missing config.json is downloaded when asked for, and not before", async () => {
+test("a missing configuration is downloaded when asked for, and not before", async () => {
   await window.openFile("hub.py");
-  await window.codeLens("Download config.json of org/model").waitFor();
+  await window.codeLens("Download the configuration of org/model").waitFor();
   expect(hub.requests).toEqual([]);
-  await window.codeLens("Download config.json").click();
+  await window.codeLens("Download the configuration").click();
   await window.statusBarItem(/^\s*[\d.]+ GiB peak/).waitFor();
 });
 

@@ -1,7 +1,8 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
-import { downloadConfig, downloadFiles } from "../../server/workspace/hub-download";
+import { downloadConfigurations } from "../../server/workspace/hub-configs";
+import { downloadFiles } from "../../server/workspace/hub-download";
 import { hubSettings } from "../../server/workspace/hub-settings";
 import { temporaryProject } from "../support/project";
 import { runPython } from "../support/python";
@@ -12,6 +13,7 @@ const CONFIG = '{"model_type": "bert"}';
 
 const hub = await startHub(CONFIG);
 const environment = (files = {}) => ({ HF_ENDPOINT: hub.endpoint, HF_HOME: temporaryProject(files) });
+const downloadConfig = async (model, env) => join(await downloadFiles(model, ["config.json"], { env }), "config.json");
 
 test("huggingface_hub finds the downloaded file in its cache", async () => {
   const env = environment({ token: "secret\n" });
@@ -31,12 +33,13 @@ test("a revision that is already cached stays the current one", async () => {
   expect(readFileSync(join(env.HF_HOME, "hub/models--org--model/refs/main"), "utf8")).toBe(OLD);
 });
 
-test("optional files are fetched where they exist, and cached ones are not fetched again", async () => {
-  const options = { env: environment(), optional: ["tokenizer.json", "unet/config.json"] };
-  const folder = await downloadFiles("org/model", ["config.json"], options);
+test("files are fetched where they exist, and cached ones are not fetched again", async () => {
+  const options = { env: environment() };
+  const names = ["config.json", "tokenizer.json", "unet/config.json"];
+  const folder = await downloadFiles("org/model", names, options);
   expect(readdirSync(folder, { recursive: true }).sort()).toEqual(["config.json", "unet", "unet/config.json"]);
   hub.requests.length = 0;
-  await downloadFiles("org/model", ["config.json"], options);
+  await downloadFiles("org/model", names, options);
   expect(hub.requests).toEqual([expect.stringContaining("tokenizer.json")]);
   await expect(downloadFiles("org/model", ["../x.json"], options)).rejects.toThrow("not the name of a file");
 });
@@ -70,13 +73,13 @@ for env in json.loads(sys.argv[1]):
 });
 
 test.each([
-  ["org/missing", {}, "404"],
+  ["org/missing", {}, "has neither config.json"],
   ["org/gated", {}, "private, gated or misspelt"],
   ["org/gated", { HF_TOKEN: "secret", HF_HUB_DISABLE_IMPLICIT_TOKEN: "1" }, "private, gated or misspelt"],
   ["../outside", {}, "not the name of a model"],
   ["org/model", { HF_HUB_OFFLINE: "1" }, "HF_HUB_OFFLINE"],
 ])("%s %j fails clearly and writes nothing", async (model, extra, message) => {
   const env = { ...environment(), ...extra };
-  await expect(downloadConfig(model, env)).rejects.toThrow(message);
+  await expect(downloadConfigurations(model, { env })).rejects.toThrow(message);
   expect(readdirSync(env.HF_HOME)).toEqual([]);
 });
