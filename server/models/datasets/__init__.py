@@ -7,6 +7,7 @@ import _vramlens
 from datasets._dataset import Dataset as Dataset
 from datasets._dataset import DatasetDict as DatasetDict
 from datasets._dataset import IterableDataset as IterableDataset
+from datasets._dataset import row_size
 from datasets._files import read_rows
 from datasets._rows import Audio as Audio
 from datasets._rows import ClassLabel as ClassLabel
@@ -38,7 +39,10 @@ def load_from_disk(dataset_path: Any, **options: Any) -> Any:
 
 
 def concatenate_datasets(dsets: Any, *args: Any, **options: Any) -> Any:
-    return dsets[0]._with(count=sum(len(part) for part in dsets))
+    unread = next((part for part in dsets if _vramlens.is_unknown(part) or part._row.is_open), None)
+    if unread is not None:
+        return unread
+    return max(dsets, key=lambda part: row_size(part._row))._with(count=sum(len(part) for part in dsets))
 
 
 interleave_datasets = concatenate_datasets

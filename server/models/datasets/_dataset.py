@@ -39,13 +39,13 @@ def _formatted(value: Any, kind: Any) -> Any:
     return value if tensor is None else tensor.numpy() if kind in ("np", "numpy") else tensor
 
 
-def _size(value: object) -> int:
+def row_size(value: object) -> int:
     if _vramlens.is_unknown(value):
         return 0
     if isinstance(value, dict):
         value = list(value.values())
     if isinstance(value, list) and value and isinstance(value[0], (str, list, dict)):
-        return sum(_size(part) for part in value)
+        return sum(row_size(part) for part in value)
     return len(value) if isinstance(value, (str, list)) else 0
 
 
@@ -103,7 +103,7 @@ class Dataset(torch.utils.data.Dataset):
     def from_list(mapping: Any, **options: Any) -> "Dataset":
         if _vramlens.is_unknown(mapping) or not mapping or _vramlens.is_unknown(mapping[0]):
             return Dataset.from_pandas(mapping)
-        by_size = {_size(row): row for row in mapping}
+        by_size = {row_size(row): row for row in mapping}
         return Dataset.of_rows([by_size[size] for size in sorted(by_size, reverse=True)], len(mapping), {})
 
     @staticmethod

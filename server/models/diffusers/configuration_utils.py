@@ -5,7 +5,6 @@ from typing import Any
 
 import _vramlens
 from huggingface_hub import _cache
-from huggingface_hub._plumbing import nothing
 
 __overlay__ = True
 
@@ -32,7 +31,12 @@ def _from_config(cls: Any, config: Any = None, return_unused_kwargs: bool = Fals
     return (built, {}) if return_unused_kwargs else built
 
 
+def save_config(part: Any, save_directory: object = None, *args: object, **options: object) -> None:
+    config = getattr(part, "_internal_dict", {})
+    _cache.write_json(save_directory, part.config_name, lambda: dict(config))
+
+
 ConfigMixin.load_config = classmethod(_load_config)
 ConfigMixin.from_config = classmethod(_from_config)
-ConfigMixin.save_config = nothing
+ConfigMixin.save_config = save_config
 LegacyConfigMixin = ConfigMixin

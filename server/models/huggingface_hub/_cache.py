@@ -1,7 +1,8 @@
-"""Finds a repository's files in a local folder or in the Hugging Face cache."""
+"""Finds a repository's files among those that the program saved, in a local folder or in the Hugging Face cache."""
 
 import json
 import os
+from collections.abc import Callable
 from typing import Any
 
 import _vramlens
@@ -14,6 +15,16 @@ FETCH_OPTIONS = (
     "cache_dir code_revision force_download local_files_only proxies resume_download revision subfolder token "
     "trust_remote_code use_auth_token use_safetensors variant weights_only"
 ).split()
+
+
+# The files that the program has saved so far, by path. Each is made when it is read, which most never are.
+_written: dict[str, Callable[[], Saved]] = {}
+
+
+def write_json(folder: object, filename: str, content: Callable[[], Saved]) -> None:
+    """For a later `read_json` to find. `content` must hold no tensors, or they would never be freed."""
+    if not _vramlens.is_unknown(folder):
+        _written[os.path.normpath(f"{folder}/{filename}")] = content
 
 
 def take_fetch_options(options: dict[str, Any]) -> dict[str, Any]:
@@ -62,6 +73,9 @@ def read_json(name: Any, filename: str, options: dict[str, Any]) -> dict[str, An
     """`name` is a repository, a folder, or the JSON file itself."""
     if name is None or _vramlens.is_unknown(name):
         return None
+    written = _written and _written.get(os.path.normpath(f"{name}/{_text_option(options, 'subfolder')}/{filename}"))
+    if written:
+        return written()
     is_file = str(name).endswith(".json") and _vramlens.path_kind(str(name)) == "file"
     path = str(name) if is_file else find_file(name, filename, options)
     if path is None:

@@ -4,7 +4,6 @@ from typing import Any
 
 import _vramlens
 from huggingface_hub import _cache
-from huggingface_hub._plumbing import nothing
 
 __overlay__ = True
 
@@ -13,15 +12,13 @@ PeftModel: Any = _vramlens.installed("peft.peft_model").PeftModel
 
 def read_adapter(model_id: Any, is_trainable: bool, options: dict[str, Any]) -> Any:
     """The saved adapter's configuration, or None."""
-    from peft import get_peft_config
+    from peft.config import config_from
 
     saved = _cache.read_json(model_id, "adapter_config.json", options)
     if saved is None:
-        _vramlens.skipped("The adapter's weights are left out: its adapter_config.json was not found.")
+        _cache.missing_config(model_id, "adapter_config.json")
         return None
-    known = get_peft_config({"peft_type": saved["peft_type"]})
-    settings = {name: value for name, value in saved.items() if hasattr(known, name) and not isinstance(value, dict)}
-    return get_peft_config({**settings, "inference_mode": not is_trainable})
+    return config_from({**saved, "inference_mode": not is_trainable})
 
 
 def _from_pretrained(
@@ -41,6 +38,10 @@ def _load_adapter(model: Any, model_id: Any, adapter_name: str, is_trainable: bo
         model.add_adapter(adapter_name, config)
 
 
+def _save_pretrained(model: Any, save_directory: object = None, *args: object, **options: object) -> None:
+    model.active_peft_config.save_pretrained(save_directory or options.get("repo_id"))
+
+
 PeftModel.from_pretrained = classmethod(_from_pretrained)
 PeftModel.load_adapter = _load_adapter
-PeftModel.save_pretrained = nothing
+PeftModel.save_pretrained = PeftModel.push_to_hub = PeftModel._save_config = _save_pretrained

@@ -30,7 +30,7 @@ def load_config(config_class: Any, name: Any, options: dict[str, Any]) -> tuple[
     fetch, loader = _cache.take_fetch_options(options), _take_loader_options(options)
     config = options.pop("config", None)
     adapter = None if "_adapter" in loader else _cache.read_json(name, "adapter_config.json", fetch)
-    if adapter is not None and _cache.find_file(name, "config.json", fetch) is None:
+    if adapter is not None and _cache.read_json(name, "config.json", fetch) is None:
         loader["_adapter"], name = name, adapter.get("base_model_name_or_path")
     if config is None or (not _vramlens.is_unknown(config) and isinstance(config, str)):
         config, options = config_class.from_pretrained(config or name, return_unused_kwargs=True, **fetch, **options)

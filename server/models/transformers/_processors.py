@@ -26,12 +26,16 @@ def _batch(name: str, values: Any, tensor_type: Any) -> BatchFeature:
 
 
 class _Preprocessor:
-    save_pretrained = push_to_hub = nothing
+    push_to_hub = nothing
     _defaults: dict[str, Any] = {}
 
     def __init__(self, model_config: Any = None, **settings: Any) -> None:
         self._config = model_config or {}
         vars(self).update({**self._defaults, **settings})
+
+    def save_pretrained(self, save_directory: object = None, *args: object, **options: object) -> None:
+        saved = {name: value for name, value in vars(self).items() if not name.startswith("_")}
+        _cache.write_json(save_directory, "preprocessor_config.json", saved.copy)
 
     @classmethod
     def from_pretrained(cls, pretrained_model_name_or_path: Any, **settings: Any) -> Any:
@@ -55,6 +59,8 @@ class ImageProcessor(_Preprocessor):
         if not isinstance(size, dict):
             size = dict(zip(("height", "width"), (size, size) if isinstance(size, int) else size, strict=False))
         self.size = size
+        if isinstance(settings.get("crop_size"), int):
+            self.crop_size = dict.fromkeys(("height", "width"), settings["crop_size"])
 
     def _sides(self, size: Any) -> tuple[int, int]:
         crop = getattr(self, "crop_size", None) if getattr(self, "do_center_crop", True) else None

@@ -15,7 +15,7 @@ _EXACT_CHARACTERS = 300_000
 
 class Vocabulary:
     def __init__(self, path: str | None) -> None:
-        self._path = path
+        self.path = path
         self.special_ids: dict[str, int] = {}
         self._encoded: dict[tuple[str, str | None, bool], list[int]] = {}
         self._characters = self._tokens = 0
@@ -28,10 +28,10 @@ class Vocabulary:
 
     def _exact(self, text: str, pair: str | None, adds_special: bool) -> list[int] | None:
         key = (text, pair, adds_special)
-        if key not in self._encoded and self._path is not None and self._characters < _EXACT_CHARACTERS:
-            ids = _texts.encode(self._path, text, pair, adds_special)
+        if key not in self._encoded and self.path is not None and self._characters < _EXACT_CHARACTERS:
+            ids = _texts.encode(self.path, text, pair, adds_special)
             if ids is None:
-                self._path = None
+                self.path = None
                 return None
             self._encoded[key] = ids
             self._characters += len(text) + len(pair or "")
@@ -46,7 +46,7 @@ class Vocabulary:
         return [ORDINARY_TOKEN] * int(len(text) / self._rate()), False
 
     def _rate(self) -> float:
-        return _CHARACTERS_PER_TOKEN if self._path is None else round(self._characters / max(1, self._tokens), 1)
+        return _CHARACTERS_PER_TOKEN if self.path is None else round(self._characters / max(1, self._tokens), 1)
 
     def encode(self, text: str, pair: str | None, ends: list[int]) -> tuple[list[int], bool]:
         """The ids of all but the unread parts, and whether their number is exact.
@@ -70,7 +70,7 @@ class Vocabulary:
                 plain, is_counted = self._plain(piece)
                 ids += plain
                 is_exact = is_exact and is_counted
-        ends = self._exact("", None, True) or [] if ends and self._path is not None else ends
+        ends = self._exact("", None, True) or [] if ends and self.path is not None else ends
         return ends[:1] + ids + ends[1:], is_exact
 
     def note_rough_count(self, count: int) -> None:

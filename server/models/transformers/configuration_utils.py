@@ -45,6 +45,11 @@ def _from_pretrained(cls: Any, pretrained_model_name_or_path: Any, **options: An
     return build_config(cls, saved, options)
 
 
+def _save_pretrained(config: Any, save_directory: object = None, *args: object, **options: object) -> None:
+    _cache.write_json(save_directory, "config.json", config.to_dict)
+
+
 PreTrainedConfig.from_pretrained = classmethod(_from_pretrained)
-PreTrainedConfig.save_pretrained = PreTrainedConfig.to_json_file = nothing
+PreTrainedConfig.save_pretrained = _save_pretrained
+PreTrainedConfig.to_json_file = nothing
 PreTrainedConfig.__repr__ = lambda self: type(self).__name__

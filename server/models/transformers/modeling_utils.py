@@ -4,6 +4,7 @@ from typing import Any
 
 import _vramlens
 import torch
+from huggingface_hub import _cache
 from huggingface_hub._plumbing import nothing
 
 from transformers import _loading
@@ -55,6 +56,12 @@ def _resize_token_embeddings(model: Any, new_num_tokens: Any = None, pad_to_mult
     return _resize(model, size, pad_to_multiple_of, mean_resizing=False)
 
 
+def _save_pretrained(model: torch.nn.Module, save_directory: object = None, *args: object, **options: object) -> None:
+    config, dtype = model.config, model.dtype
+    key = "dtype" if hasattr(config, "dtype") else "torch_dtype"
+    _cache.write_json(save_directory or options.get("repo_id"), "config.json", lambda: {**config.to_dict(), key: dtype})
+
+
 _resize = PreTrainedModel.resize_token_embeddings
 
 # Patched in place, since the installed module's own subclasses must change too.
@@ -71,5 +78,5 @@ PreTrainedModel.can_generate = classmethod(lambda cls: hasattr(cls, "generate"))
 PreTrainedModel.init_weights = _tie_weights_only
 PreTrainedModel.resize_token_embeddings = _resize_token_embeddings
 PreTrainedModel.initialize_weights = PreTrainedModel.init_parallel_plans = nothing
-PreTrainedModel.save_pretrained = PreTrainedModel.push_to_hub = nothing
+PreTrainedModel.save_pretrained = PreTrainedModel.push_to_hub = PreTrainedModel._save_config = _save_pretrained
 PreTrainedModel.warn_if_padding_and_no_attention_mask = nothing

@@ -69,7 +69,7 @@ class PreTrainedTokenizerBase:
     padding_side = truncation_side = "right"
     chat_template = "{{ messages }}"
     response_template = response_schema = None
-    save_pretrained = push_to_hub = set_src_lang_special_tokens = set_prefix_tokens = nothing
+    push_to_hub = set_src_lang_special_tokens = set_prefix_tokens = nothing
     decode = convert_tokens_to_string = _unread_text
 
     def __init__(self, *files: Any, model_config: Any = None, **settings: Any) -> None:
@@ -113,8 +113,13 @@ class PreTrainedTokenizerBase:
             limit -= 2
         # A speech model refuses longer labels, whatever its tokenizer allows.
         limit = config.get("max_target_positions") or limit
-        found = {"model_max_length": limit, "tokenizer_file": _cache.find_file(name, "tokenizer.json", fetch)}
+        file = _cache.find_file(name, "tokenizer.json", fetch) or saved.get("_tokenizer_file")
+        found = {"model_max_length": limit, "tokenizer_file": file}
         return PreTrainedTokenizerBase(model_config=config, **{**saved, **found, "name_or_path": name, **settings})
+
+    def save_pretrained(self, save_directory: object = None, *args: object, **options: object) -> None:
+        saved = {"model_max_length": self.model_max_length, "_tokenizer_file": self._vocabulary.path}
+        _cache.write_json(save_directory, "tokenizer_config.json", saved.copy)
 
     @property
     def vocab_size(self) -> Any:
@@ -168,7 +173,7 @@ class PreTrainedTokenizerBase:
             holds_media = chosen is None and getattr(self, "image_token_id", None) in ids
             missing = unread_length(chosen, limit, is_cut) - (0 if holds_media else len(ids))
             ids = ids[:-1] + [ORDINARY_TOKEN] * missing + ids[-1:]
-        elif not is_exact and not (is_cut and len(ids) >= limit):
+        elif not is_exact and first and not (is_cut and len(ids) >= limit):
             self._vocabulary.note_rough_count(len(ids))
         return Tokens(ids[:limit] if is_cut else ids)
 

@@ -40,7 +40,7 @@ def _count_argument(method: Any, count: Any) -> dict[str, Any]:
 
 
 class Trainer(TrainerEvaluation, _InstalledTrainer):
-    save_model = save_state = save_metrics = log = log_metrics = create_model_card = push_to_hub = nothing
+    save_state = save_metrics = log = log_metrics = create_model_card = push_to_hub = nothing
     add_callback = remove_callback = pop_callback = create_scheduler = _save = _save_checkpoint = nothing
     is_world_process_zero = is_local_process_zero = always
     tokenizer: Any = None
@@ -108,6 +108,11 @@ class Trainer(TrainerEvaluation, _InstalledTrainer):
             model.config.use_cache = args.use_cache
         if not (hasattr(model, "hf_device_map") or self.is_deepspeed_enabled or self.is_fsdp_enabled):
             model.to(args.device)
+
+    def save_model(self, output_dir: object = None, **options: object) -> None:
+        for part, method in ((self.model, "_save_config"), (self.processing_class, "save_pretrained")):
+            if not _vramlens.is_unknown(part):
+                getattr(part, method, nothing)(output_dir or self.args.output_dir)
 
     def get_tp_size(self) -> int:
         return 1

@@ -197,7 +197,7 @@ def adapt(cls: type[Trainer]) -> None:
         setattr(sys.modules[cls.__module__], name, helper)
     cls._rows_to_collate, cls._skip_micro_batches = _rows_to_collate, _skip_micro_batches
     if "_send_telemetry" in vars(cls):
-        cls._send_telemetry = cls.create_model_card = Trainer.save_model
+        cls._send_telemetry = cls.create_model_card = nothing
     construct = vars(cls).get("__init__")
     if construct is None or "train_dataset" not in inspect.signature(construct).parameters:
         return

@@ -4,6 +4,7 @@ from typing import Any
 
 import _vramlens
 import torch
+from diffusers.configuration_utils import save_config
 from huggingface_hub._plumbing import nothing
 
 __overlay__ = True
@@ -42,7 +43,7 @@ def _enable_group_offload(model: torch.nn.Module, *devices: object, **options: A
 
 ModelMixin.enable_group_offload = _enable_group_offload
 ModelMixin.from_pretrained = classmethod(_from_pretrained)
-ModelMixin.save_pretrained = nothing
+ModelMixin.save_pretrained = save_config
 # These kernels keep what PyTorch's fused attention keeps.
 ModelMixin.enable_xformers_memory_efficient_attention = ModelMixin.set_attention_backend = nothing
 ModelMixin.to, ModelMixin.cuda = torch.nn.Module.to, torch.nn.Module.cuda

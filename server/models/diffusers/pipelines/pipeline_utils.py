@@ -5,6 +5,8 @@ from typing import Any
 
 import _vramlens
 import torch
+from diffusers._adapters import model_adapter_files
+from diffusers._denoising import shorten_denoising
 from diffusers._offloading import offload_layers, offload_models
 from huggingface_hub import _cache
 from huggingface_hub._plumbing import nothing
@@ -24,14 +26,15 @@ def _quantization_of(part: str, config: Any) -> object:
     return {**config.quant_kwargs, **({switch: True} if switch else {"quant_method": config.quant_backend})}
 
 
-def _load_component(name: Any, folder: str, entry: Any, options: dict[str, Any]) -> Any:
-    if not isinstance(entry, list):
-        return entry
-    library, class_name = entry
-    if library is None:
-        return None
+def _class_of(library: str | None, class_name: str) -> type | None:
     module = library if library in ("diffusers", "transformers") else f"diffusers.pipelines.{library}"
-    kind = getattr(_vramlens.import_module(module), class_name)
+    return None if library is None else getattr(_vramlens.import_module(module), class_name)
+
+
+def _load_component(name: Any, folder: str, entry: Any, options: dict[str, Any]) -> Any:
+    kind = _class_of(*entry) if isinstance(entry, list) else entry
+    if not isinstance(kind, type):
+        return kind
     dtype = options.get("torch_dtype") or options.get("dtype") or torch.float32
     dtype = dtype.get(folder, dtype.get("default", torch.float32)) if isinstance(dtype, dict) else dtype
     quantization = _quantization_of(folder, options.get("quantization_config"))
@@ -54,6 +57,15 @@ def _from_pretrained(cls: Any, pretrained_model_name_or_path: Any, **options: An
             components[part] = None
     pipeline = cls(**components)
     return pipeline.to("cuda") if options.get("device_map") else pipeline
+
+
+def _save_pretrained(pipeline: object, save_directory: object = None, *args: object, **options: object) -> None:
+    index: _cache.Saved = {"_class_name": type(pipeline).__name__}
+    for name, part in vars(pipeline).items():
+        if not _vramlens.is_unknown(part) and hasattr(part, "save_pretrained") and hasattr(part, "from_pretrained"):
+            index[name] = type(part)
+            part.save_pretrained(f"{save_directory}/{name}")
+    _cache.write_json(save_directory, "model_index.json", index.copy)
 
 
 def _register_modules(pipeline: Any, **parts: Any) -> None:
@@ -89,6 +101,11 @@ def _offload_groups(pipeline: Any, *args: Any, **options: Any) -> None:
     pipeline._runs_on = torch.device("cuda")
 
 
+def _adapt(cls: type, **options: object) -> None:
+    shorten_denoising(cls)
+    model_adapter_files(cls)
+
+
 def _device(pipeline: Any) -> torch.device:
     return vars(pipeline).get("_runs_on") or _models(pipeline)[0].device
 
@@ -101,5 +118,7 @@ DiffusionPipeline.device = DiffusionPipeline._execution_device = property(_devic
 DiffusionPipeline.enable_model_cpu_offload = _offload_models
 DiffusionPipeline.enable_sequential_cpu_offload = _offload_layers
 DiffusionPipeline.enable_group_offload = _offload_groups
-DiffusionPipeline.save_pretrained = DiffusionPipeline.maybe_free_model_hooks = nothing
+DiffusionPipeline.save_pretrained = _save_pretrained
+DiffusionPipeline.__init_subclass__ = classmethod(_adapt)
+DiffusionPipeline.maybe_free_model_hooks = nothing
 DiffusionPipeline.enable_xformers_memory_efficient_attention = nothing

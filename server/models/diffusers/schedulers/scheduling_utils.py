@@ -1,8 +1,8 @@
 from typing import Any
 
 import _vramlens
+from diffusers.configuration_utils import save_config
 from huggingface_hub import _cache
-from huggingface_hub._plumbing import nothing
 
 __overlay__ = True
 
@@ -16,4 +16,4 @@ def _from_pretrained(cls: Any, pretrained_model_name_or_path: Any = None, subfol
 
 
 SchedulerMixin.from_pretrained = classmethod(_from_pretrained)
-SchedulerMixin.save_pretrained = nothing
+SchedulerMixin.save_pretrained = save_config

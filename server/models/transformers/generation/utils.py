@@ -174,8 +174,8 @@ class GenerationMixin:
         return {"input_ids": input_ids, **inputs}
 
     def _prepare_generation_config(self, generation_config: Any, **options: Any) -> tuple[Any, dict[str, Any]]:
-        """For pipelines, which pass their other options on to `generate` anyway."""
-        return generation_config, options
+        """For pipelines and a model's own `generate`, which pass their other options on to ours anyway."""
+        return _settings_for(self, generation_config, dict(options)), options
 
     def generate(self, inputs: Any = None, generation_config: Any = None, **options: Any) -> Any:
         settings = _settings_for(self, generation_config, options)
