@@ -27,7 +27,7 @@ export interface Consumer extends Place {
 
 export interface PrecisionFacts {
   consumers: Consumer[];
-  /** A weight's cached 16-bit copy from under `no_grad` is used for training. */
+  /** A weight's cached 16-bit copy is used though the weight has changed, or the copy has no history. */
   reusesWeightCache: boolean;
   /** Misuses of a `GradScaler`. `callers` are the user's lines that were running, outermost first. */
   scaling: (Remark & { callers: Place[] })[];
@@ -99,7 +99,13 @@ export interface UpdateFacts {
   batchNorm: Place | undefined;
 }
 
+/** One kind of graph that a line differentiates. */
+export interface BackwardGraph extends Place {
+  nodeCount: number;
+}
+
 export interface CheckFacts {
+  graphs: BackwardGraph[];
   precision: PrecisionFacts;
   recomputation: RecomputationFacts;
   /** Undefined if the step was not reached. */

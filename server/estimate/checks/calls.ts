@@ -15,8 +15,16 @@ export interface WatchedCall {
   place: Place;
 }
 
+/** A model's decorator hides the name of the operator that it wraps, and a factory's function has only its module's. */
+function nameOfFunction({ code, module, closure }: PyFunction): string {
+  if (module.origin !== "model" || closure.length === 0) return code.name;
+  const [{ value }] = closure;
+  if (module.name === "torch._keywords" && value instanceof PyFunction) return nameOfFunction(value);
+  return module.name.endsWith(".fft") ? "fft" : code.name;
+}
+
 function nameOf(callee: Value): string {
-  if (callee instanceof PyFunction) return callee.code.name;
+  if (callee instanceof PyFunction) return nameOfFunction(callee);
   return callee instanceof Native || callee instanceof PyClass ? callee.name : "";
 }
 
@@ -58,6 +66,9 @@ export function modelledIn({ callee }: WatchedCall): string | undefined {
   return callee instanceof PyFunction && callee.module.origin === "model" ? callee.module.name : undefined;
 }
 
+/** Matches these operators' names, and their in-place and special forms. */
+export const oneOf = (names: string): RegExp => new RegExp(`^_*(${names.trim().split(/\s+/).join("|")})_*$`);
+
 export const isNative = (call: WatchedCall, name: string): boolean =>
   call.name === name && call.callee instanceof Native;
 
@@ -73,6 +84,12 @@ export function usesBatchStatistics(call: WatchedCall): boolean {
   const layer = run.frame?.slots[0];
   return layer instanceof PyObject && layer.attrs?.get("training") === true;
 }
+
+export const clearsGradients = ({ name }: WatchedCall): boolean => /^(zero_grad|clear_grad(ients)?)$/.test(name);
+
+/** From Python's or NumPy's generator, or one of the script's own. */
+export const drawsOutsideFramework = (call: WatchedCall): boolean =>
+  /^(numpy\.)?random$/.test(modelledIn(call) ?? "") || call.kwargs?.get("generator") instanceof PyObject;
 
 export const failureCount = (): number => run.errors.length + run.possibleErrors.size;
 

@@ -5,8 +5,9 @@ import { numberOf, PyError, PyFunction, PySequence, run, Unknown, type Value } f
 import type { Frame } from "../../python/runtime/frames";
 import type { Host, NameSite } from "../../python/runtime/host";
 import type { Consumer } from "../../shared/checks";
-import { bfloat16, float16, type Tensor } from "../../tensor";
+import { bfloat16, float16, session, type Tensor } from "../../tensor";
 import { failureCount, modelledIn, type WatchedCall, watchCalls, watchNames } from "./calls";
+import { NEEDS_FLOAT32, NEEDS_FLOAT32_OR_AUTOCAST, NEEDS_ONE_TYPE, NEEDS_ONE_TYPE_OR_AUTOCAST } from "./kernel-types";
 
 const LARGEST_FLOAT16 = 65504;
 /** They work through NumPy, which has no bfloat16. Paddle hands it the bits as integers, with no error. */
@@ -27,12 +28,17 @@ function kindOf(value: Value): Consumer["operands"][number]["kind"] {
   return size > LARGEST_FLOAT16 && Number.isFinite(size) ? "huge" : "other";
 }
 
-/** Kernels with no 16-bit form, for which autocast has no rule either. */
-const NEEDS_FLOAT32 =
-  /^(i?[rh]?fft[2n]?|i?stft|view_as_complex|complex|polar|quantile|histc|inv(erse)?|pinv(erse)?|svd(vals)?|eigh?|eigvalsh?|qr|cholesky|s?logdet|det|solve|lstsq)$/;
+function breaksKernel({ name }: WatchedCall, given: readonly Value[]): boolean {
+  const isAutocast = session.autocast.gpu.enabled;
+  if (NEEDS_FLOAT32.test(name) || (!isAutocast && NEEDS_FLOAT32_OR_AUTOCAST.test(name))) return true;
+  // Autocast leaves the in-place forms alone.
+  const isCast = isAutocast && !/[a-z]_$/.test(name);
+  const needsOneType = NEEDS_ONE_TYPE.test(name) || (!isCast && NEEDS_ONE_TYPE_OR_AUTOCAST.test(name));
+  return needsOneType && given.some((value) => kindOf(value) === "float" && unwrap(value)?.rank !== 0);
+}
 
 function cannotRead(call: WatchedCall, given: readonly Value[]): boolean {
-  if (NEEDS_FLOAT32.test(call.name)) return true;
+  if (breaksKernel(call, given)) return true;
   const leaves = call.callee instanceof Unknown || call.name === "numpy" || NUMPY_BASED.test(modelledIn(call) ?? "");
   return leaves && given.some((value) => tensorsIn(value, 1).some(({ dtype }) => dtype === bfloat16));
 }

@@ -8,7 +8,7 @@ import { Unknown } from "../../python";
 import type { Remark } from "../../shared/checks";
 import { Tensor } from "../../tensor";
 import { valuesOf } from "../../tensor/values";
-import { remarkAt } from "./calls";
+import { oneOf, remarkAt } from "./calls";
 import { lossOf } from "./losses";
 import { rowsMixedBy } from "./mixing";
 import { isPassThrough, type Operand, type Step } from "./trace";
@@ -25,13 +25,13 @@ export interface Dependence {
   isRagged?: boolean;
   /** Joining the slices' rows gives the whole batch's, in their order. */
   isInOrder?: boolean;
+  /** Its rows were made from their positions in the batch, as by `arange`, so each micro-batch starts them anew. */
+  isPositional?: boolean;
   /** Why micro-batches give only nearly the whole batch's value. */
   changes: readonly Remark[];
   /** Why they give nothing like it. */
   fault?: Remark;
 }
-
-const oneOf = (names: string): RegExp => new RegExp(`^_*(${names.trim().split(/\s+/).join("|")})_*$`);
 
 const RESHAPES = oneOf("view reshape flatten view_as reshape_as");
 const ADDS = oneOf("add sub add_n");
@@ -49,6 +49,9 @@ const STATISTICS = oneOf("max min amax amin std var variance median norm logsume
 const KEEPS_SCALE = oneOf(
   "abs relu clamp clamp_min clamp_max clip maximum minimum where masked_fill nan_to_num max min norm",
 );
+const COUNTS = oneOf("arange range linspace logspace");
+/** A row's position is the right index into its own micro-batch. */
+const INDEXES = oneOf("getitem setitem gather scatter index_select index_put");
 const RANDOM = /dropout|^rand|^(normal|uniform|bernoulli|multinomial|poisson|exponential)_?$/;
 
 const FIXED: Dependence = { kind: "fixed", power: 0, changes: [] };
@@ -56,6 +59,7 @@ const COMPARES_SAMPLES = "compares the batch's samples with each other";
 const NEITHER = "is neither a sum nor a mean over the batch";
 const APPROXIMATED = `${NEITHER}, so micro-batches only come near its value`;
 export const SEES_MICRO_BATCH = "now sees one micro-batch at a time";
+export const DRAWS_RANDOM = "draws random numbers, which now come in another order, as with another seed";
 const USES_STATISTIC = `uses a statistic of the batch, and ${SEES_MICRO_BATCH}`;
 
 /** One operand in both traces. */
@@ -152,6 +156,11 @@ export class Dependences {
 
     if (rows.length > 0 && inputs.some(mayBeTensor))
       return fail("uses a value that the analysis could not follow, which may have a row for each sample");
+    if (rows.length > 0 && rows.every(({ isPositional }) => isPositional) && totals.length === 0)
+      out.isPositional = out.kind === "rows";
+    else if (rows.some(({ isPositional }) => isPositional) && !INDEXES.test(name))
+      return fail("treats the samples by their position in the batch");
+    else if (rows.length === 0 && out.kind === "rows") out.isPositional = numbersRows(name, inputs[0]);
     const mixing = rows.length > 0 ? rowsMixedBy(steps, inputs[0], (value) => this.isRagged(unwrap(value))) : undefined;
     if (mixing === "mixes") return fail("mixes the rows of the batch");
     if (mixing === "masks" && name !== "__setitem__") {
@@ -167,7 +176,7 @@ export class Dependences {
     out.isInOrder = this.keepsOrder(name, out, rows);
 
     if (step.usesBatchStatistics && rows.length > 0) change(`runs BatchNorm, which ${SEES_MICRO_BATCH}`);
-    if (RANDOM.test(name)) change("draws random numbers, which now come in another order, as with another seed");
+    if (RANDOM.test(name)) change(DRAWS_RANDOM);
     if (rows.length > 0 && totals.length > 0) change(USES_STATISTIC);
     out.power = powerOf(step, inputs);
     if (rows.length > 0 && out.kind === "total") {
@@ -200,6 +209,14 @@ export class Dependences {
       RESHAPES.test(name) ? input.axis === 0 && axis === 0 : input.sizes?.[0] === sizes[0];
     return rows.length > 0 && rows.every((input) => input.isInOrder && keeps(input));
   }
+}
+
+/** Whether rows that come from no sample differ: they are counted, or cut from the start of a table. */
+function numbersRows(name: string, source: Input | undefined): boolean {
+  if (name !== "__getitem__" && name !== "narrow") return COUNTS.test(name);
+  const table = source?.pair[0].identity;
+  const values = table instanceof Tensor ? valuesOf(table) : undefined;
+  return !values || new Set(values).size > 1;
 }
 
 function mergedChanges(inputs: readonly Input[]): readonly Remark[] {

@@ -2,6 +2,7 @@
 import type { CheckFacts } from "../../shared/checks";
 import type { Inspector } from "../trial";
 import { watchConsumers } from "./consumers";
+import { inspectGraphs } from "./graphs";
 import { inspectBatchDependence, inspectStepInputs } from "./probes";
 import { inspectRecomputation } from "./recomputation";
 import { watchScaling } from "./scaling";
@@ -13,6 +14,7 @@ export const CHECKS: { [Name in keyof CheckFacts]: Inspector<CheckFacts[Name]> }
     const [consumers, scaling, isCacheReused] = [watchConsumers(host), watchScaling(), watchWeightCache()];
     return () => ({ consumers, scaling, reusesWeightCache: isCacheReused() });
   },
+  graphs: inspectGraphs,
   recomputation: inspectRecomputation,
   stepInputs: inspectStepInputs,
   batchDependence: inspectBatchDependence,

@@ -3,6 +3,7 @@ import { unwrap } from "../../bindings/bridge";
 import { ELLIPSIS, numberOf, PyRange, PySequence, PySlice, PyTuple, type Value } from "../../python";
 import { bool } from "../../tensor";
 import { valuesOf } from "../../tensor/values";
+import { oneOf } from "./calls";
 import type { Step } from "./trace";
 
 /** Those that work along a dimension: the position from which it is the next number, and its default. */
@@ -11,6 +12,11 @@ const ALONG: Record<string, [position: number, usual: number] | undefined> = {
   log_softmax: [1, -1],
   cumsum: [1, 0],
   cumprod: [1, 0],
+  logcumsumexp: [1, 0],
+  _scan: [2, 0],
+  take_along_dim: [2, 0],
+  scatter: [1, 0],
+  _fft: [2, 0],
   sort: [1, -1],
   argsort: [1, -1],
   topk: [2, -1],
@@ -21,15 +27,25 @@ const ALONG: Record<string, [position: number, usual: number] | undefined> = {
 };
 /** They treat only their first dimension as separate samples. */
 const BATCH_FIRST = /^conv|pool|attention$|^(group_norm|instance_norm|resample|grid_sample)$/;
+/** They work across their last dimensions: this many, or as many as their second argument lists. */
+const TRAILING: [names: RegExp, count?: number][] = [
+  [/^(layer|rms)_norm$/],
+  [oneOf("tri[lu] inv(erse)? pinv(erse)? qr svd cholesky matrix_exp"), 2],
+];
+/** With any other operator, a dimension that is named by keyword is one that it works along. */
+const ONLY_ARRANGES = oneOf(`cat concat stack (un)?squeeze chunk split unbind narrow flatten unflatten repeat_interleave
+  sum mean max min amax amin argmax argmin any all std var norm logsumexp prod`);
 const RECURRENT = /^(lstm|gru|rnn(_tanh|_relu)?)$/;
 
-function dimsOf({ call: { args, kwargs } }: Step, [position, usual]: [number, number]): number[] {
+function dimsOf({ name, call: { args, kwargs } }: Step, [position, usual]: [number, number]): number[] {
   const named = kwargs?.get("dim") ?? kwargs?.get("dims") ?? kwargs?.get("axis");
   const numbers = (value: Value): number[] =>
     (value instanceof PySequence ? value.items : [value]).flatMap((item) =>
       typeof item === "boolean" ? [] : (numberOf(item) ?? []),
     );
-  const dims = (named === undefined ? args.slice(position) : [named]).flatMap(numbers);
+  // A transform's lengths follow its dimensions.
+  const given = args.slice(position, name === "_fft" ? position + 1 : undefined);
+  const dims = (named === undefined ? given : [named]).flatMap(numbers);
   return dims.length > 0 ? dims : [usual];
 }
 
@@ -77,7 +93,14 @@ export function rowsMixedBy(
       return hasConstantBound(index, otherIndex) ? "mixes" : undefined;
     return index === ELLIPSIS || isCounting(index) ? undefined : "mixes";
   }
-  const along = ALONG[name];
+  const trailing = TRAILING.find(([names]) => names.test(name));
+  const [, listed] = call.args;
+  if (trailing)
+    return axis >= rank - (trailing[1] ?? (listed instanceof PySequence ? listed.items.length : 1))
+      ? "mixes"
+      : undefined;
+  const namesDim = ["dim", "dims", "axis"].some((key) => call.kwargs?.has(key)) && !ONLY_ARRANGES.test(name);
+  const along = ALONG[name.replace(/_$/, "")] ?? (namesDim ? [Infinity, NaN] : undefined);
   if (along && call.args.slice(1).some(isRagged)) return "masks";
   if (along) return dimsOf(steps[0], along).some((dim) => (dim + rank) % rank === axis) ? "mixes" : undefined;
   // A recurrent layer's final state has the batch's dimension, and not that of time.

@@ -1,15 +1,26 @@
 // The run's side of the two probes with which the `accumulate` fix studies a training step. See `PROBE`.
 import { tensorsIn, unwrap } from "../../bindings/bridge";
 import { Native, numberOf, PyIterator, PySlice, run, StopRun, type Value } from "../../python";
+import type { Branch } from "../../python/runtime/guesses";
 import { type BatchDependence, PROBE, type StepInputs } from "../../shared/checks";
 import type { Place } from "../../shared/place";
 import { Tensor } from "../../tensor";
 import type { Inspector } from "../trial";
-import { failureCount, isNative, remarkAt, watchCalls } from "./calls";
+import {
+  addRemark,
+  clearsGradients,
+  drawsOutsideFramework,
+  failureCount,
+  isNative,
+  remarkAt,
+  watchCalls,
+} from "./calls";
+import { DRAWS_RANDOM } from "./dependence";
+import { watchGradientFlow } from "./gradient-flow";
 import { ignoresLabels } from "./losses";
 import { Round, verdictOn } from "./rounds";
 import { watchState } from "./state";
-import { Fingerprints, type Step, storageOf, Tracer } from "./trace";
+import { Fingerprints, type Step, Tracer } from "./trace";
 import { mapTree, treeOf } from "./trees";
 
 function defineBuiltin(name: string, invoke: (args: Value[]) => Value | void): void {
@@ -22,9 +33,9 @@ function defineBuiltin(name: string, invoke: (args: Value[]) => Value | void): v
  */
 function fingerprintOf(loss: Tensor | undefined, steps: readonly Step[], firstSteps = steps): number | undefined {
   const reads = firstSteps.flatMap(({ operands }) => operands).reverse();
-  const versions = new Map(reads.map((operand) => [storageOf(operand), operand.version]));
+  const versions = new Map(reads.map((operand) => [operand.storage, operand.version]));
   const fingerprints = new Fingerprints(
-    (operand) => `${operand.shape?.join()} ${versions.get(storageOf(operand)) ?? operand.version}`,
+    (operand) => `${operand.shape?.join()} ${versions.get(operand.storage) ?? operand.version}`,
   );
   for (const step of steps) if (step.operands.some(({ shape }) => shape)) fingerprints.add(step);
   return loss && (fingerprints.of(loss) ?? 0);
@@ -62,6 +73,9 @@ export const inspectStepInputs: Inspector<StepInputs | undefined> = () => {
   });
   return () => facts;
 };
+
+/** The id of a library's branch ends with its reason. Those only pick the faster of two ways to one result. */
+const isOwnTestOfData = ({ id, reason }: Branch): boolean => reason.includes("tensor's data") && !id.endsWith(reason);
 
 class Slices extends PyIterator {
   constructor(private readonly counts: Iterator<number>) {
@@ -120,15 +134,28 @@ export const inspectBatchDependence: Inspector<BatchDependence> = (host) => {
   defineBuiltin(PROBE.rounds, ([size]) => new Slices(countsFor(numberOf(size) ?? 0, run.place)));
   defineBuiltin(PROBE.begin, () => {
     running = round;
+    run.doubts.branches.clear();
     tracer.steps = round?.steps;
   });
   defineBuiltin(PROBE.end, (results) => {
     [running, tracer.steps] = [undefined, undefined];
     round?.end(results);
+    for (const branch of run.doubts.branches.values())
+      if (isOwnTestOfData(branch))
+        addRemark(facts.changes, remarkAt(branch, "decides by a value of the batch, now for each micro-batch"));
   });
   watchState(host, () => (running?.isWhole ? undefined : running));
+  watchGradientFlow(
+    () => !!running,
+    () => stop(run.place, "works on gradients during the backward pass, and would see only a micro-batch's", false),
+  );
   watchCalls((call, proceed) => {
+    const { name, args, place } = call;
     hasIgnoredLabels ||= ignoresLabels(call);
+    if (running && clearsGradients(call)) stop(place, "clears the gradients, and would for every micro-batch", false);
+    if (running && drawsOutsideFramework(call)) addRemark(facts.changes, remarkAt(place, DRAWS_RANDOM));
+    const origin = !running && /^(retain_grads?|register_hook)$/.test(name) && round?.originOf(unwrap(args[0]));
+    if (origin) stop(origin, "makes a result whose gradient is wanted for the whole batch", false);
     if (!running || !isNative(call, "_backward")) return proceed();
     running.loss = tensorsIn(call.args[0])[0];
     tracer.steps = undefined;

@@ -27,6 +27,11 @@ export class Round extends Execution {
     return hashText(`${!!this.loss} ${this.steps.map(({ name }) => name).join()}`);
   }
 
+  /** The line that made it, if this round did. */
+  originOf(tensor: Tensor | undefined): Place | undefined {
+    return this.steps.find(({ results }) => tensor && results.some(({ identity }) => identity === tensor))?.call.place;
+  }
+
   end(results: readonly Value[]): void {
     this.results = results.map((value) => treeOf(value));
     this.close();

@@ -3,18 +3,13 @@ import { tensorsIn, unwrap } from "../../bindings/bridge";
 import { findAttr, Native, PyFunction, PyObject, run, type Value } from "../../python";
 import type { PrecisionFacts } from "../../shared/checks";
 import type { Place } from "../../shared/place";
-import { type Node, session, type Storage, type Tensor } from "../../tensor";
-import { inheritsFrom, isNative, modelledIn, remarkAt, type WatchedCall, watchCalls } from "./calls";
+import { session, type Storage, type Tensor } from "../../tensor";
+import { clearsGradients, inheritsFrom, isNative, modelledIn, remarkAt, type WatchedCall, watchCalls } from "./calls";
+import { IGNORES_VALUES, READS_ELEMENTS, watchGradientFlow } from "./gradient-flow";
+import { nodesUnder } from "./graphs";
 
 /** What these do to a scaled gradient, they do to the true one. */
 const KEEPS_SCALE = /^(mul|div|neg|clone|contiguous|to|zero|detach|requires_grad|masked_fill|__setitem__)_?$/;
-const READS_ELEMENTS = /^(item|tolist|__float__|__bool__)$/;
-
-function leavesUnder(roots: readonly Tensor[]): Tensor[] {
-  const nodes = new Set<Node | undefined>(roots.map(({ gradFn }) => gradFn));
-  for (const node of nodes) for (const next of node?.next ?? []) nodes.add(next);
-  return [...nodes].flatMap((node) => node?.leaf ?? []);
-}
 
 function parametersOf(optimizer: Value): Tensor[] {
   const held = findAttr(optimizer, "param_groups") ?? findAttr(optimizer, "_parameter_list");
@@ -50,8 +45,8 @@ export function watchScaling(): PrecisionFacts["scaling"] {
   const faults: PrecisionFacts["scaling"] = [];
   const gradients = new Gradients();
   const callers: Place[] = [];
-  /** Those on their way through a scaled backward pass, as the user's hooks are given them. */
-  const inFlight = new Set<Storage>();
+  /** Intermediate results that keep their gradient from the next backward pass. */
+  const retained: Tensor[] = [];
   let pass: "none" | "due" | "running" = "none";
 
   const report = (predicate: string): void => {
@@ -79,7 +74,7 @@ export function watchScaling(): PrecisionFacts["scaling"] {
     return proceed();
   };
   const aroundBackward = ({ args }: WatchedCall, proceed: () => Value): Value => {
-    const leaves = leavesUnder(tensorsIn(args[0]));
+    const leaves = [...nodesUnder(tensorsIn(args[0])).flatMap(({ leaf }) => leaf ?? []), ...retained.splice(0)];
     const [own, other] = pass === "due" ? [gradients.scaled, gradients.plain] : [gradients.plain, gradients.scaled];
     if (leaves.some((leaf) => leaf.grad && other.has(leaf))) report("would add scaled and unscaled gradients together");
     pass = pass === "due" ? "running" : "none";
@@ -87,17 +82,10 @@ export function watchScaling(): PrecisionFacts["scaling"] {
       return proceed();
     } finally {
       pass = "none";
-      inFlight.clear();
       gradients.mark(leaves, own);
     }
   };
-  const aroundUsers = ({ name, args, place }: WatchedCall, proceed: () => Value): Value => {
-    // A recomputation runs with gradients on, and a custom function's `backward` is linear in what it is given.
-    const isHook =
-      pass === "running" && !session.gradEnabled && name !== "backward" && run.frame?.module.origin !== "user";
-    if (isHook)
-      for (const tensor of args.flatMap((value) => tensorsIn(value)))
-        inFlight.add((tensor.parameterId ? (tensor.grad ?? tensor) : tensor).storage);
+  const aroundUsers = ({ place }: WatchedCall, proceed: () => Value): Value => {
     callers.push(place);
     try {
       return proceed();
@@ -106,17 +94,14 @@ export function watchScaling(): PrecisionFacts["scaling"] {
     }
   };
   const aroundOperator = ({ name, args }: WatchedCall, proceed: () => Value): Value => {
-    const read = args
-      .flatMap((value) => tensorsIn(value, 1))
-      .filter((tensor) => gradients.isScaled(tensor) || inFlight.has(tensor.storage));
-    if (read.length === 0) return proceed();
+    const read = args.flatMap((value) => tensorsIn(value, 1)).filter((tensor) => gradients.isScaled(tensor));
+    if (read.length === 0 || IGNORES_VALUES.test(name)) return proceed();
     const [serial, version] = [session.serial, read[0].storage.version];
     const result = proceed();
     const made = tensorsIn(result, 1).filter(({ storage }) => storage.id > serial);
     const computes = made.length > 0 || read[0].storage.version !== version || READS_ELEMENTS.test(name);
-    const isHarmless = KEEPS_SCALE.test(name) && (made.length === 0 || pass === "running");
+    const isHarmless = KEEPS_SCALE.test(name) && made.length === 0;
     if (computes && !isHarmless) report("reads gradients while they are scaled");
-    if (pass === "running") for (const { storage } of made) inFlight.add(storage);
     if (name === "zero_")
       gradients.mark(
         [...gradients.scaled].filter(({ grad }) => grad === read[0]),
@@ -125,16 +110,21 @@ export function watchScaling(): PrecisionFacts["scaling"] {
     return result;
   };
 
+  watchGradientFlow(
+    () => pass === "running",
+    () => report("reads gradients while they are scaled"),
+  );
   watchCalls((call, proceed) => {
     const { callee, name, args } = call;
     if (modelledIn(call) && name !== "__init__" && isMethodOf(call, /^GradScaler$/)) return aroundScaler(call, proceed);
     if (isNative(call, "_backward") && session.backwardDepth === 0) return aroundBackward(call, proceed);
     if (callee instanceof PyFunction && callee.module.origin === "user") return aroundUsers(call, proceed);
-    if (/^(zero_grad|clear_grad)$/.test(name)) {
+    if (clearsGradients(call)) {
       const own = parametersOf(args[0]);
       gradients.mark(own.length > 0 ? own : [...gradients.scaled, ...gradients.plain], undefined);
     }
-    if (gradients.scaled.size === 0 && inFlight.size === 0) return proceed();
+    if (/^retain_grads?$/.test(name)) retained.push(...tensorsIn(args[0]));
+    if (gradients.scaled.size === 0) return proceed();
     // The models of these leave out arithmetic that takes no memory.
     const isUnseenRead = name.startsWith("clip_grad")
       ? args[0] !== undefined

@@ -40,6 +40,8 @@ function slotsOf(holder: PyObject): Slots {
     const globals = [...code.names()].map((name): [Value, Value | undefined] => [name, module.attrs.get(name)]);
     return new Map([...globals, ...closure.map(({ value }, index): [Value, Value | undefined] => [index, value])]);
   }
+  // An assignment to `data` is no operator, so only the new storage shows it.
+  if (holder instanceof TensorValue) return new Map([["a tensor's data", holder.tensor.storage.id]]);
   if (holder instanceof PySequence) return new Map([[SIZE, holder.items.length]]);
   if (holder instanceof PySet) return new Map([[SIZE, holder.members.size]]);
   if (holder instanceof PyDict)
@@ -110,7 +112,8 @@ export class Execution {
 
 const holdsState = (value: Value | undefined): value is PyObject =>
   value instanceof PyObject &&
-  ![TensorValue, Unknown, PyModule, PyFunction].some((kind) => value instanceof kind) &&
+  !(value instanceof TensorValue && value.tensor.gradFn) &&
+  ![Unknown, PyModule, PyFunction].some((kind) => value instanceof kind) &&
   (!(value instanceof PyClass) || value.definition?.origin === "user");
 
 /** Tells the current execution of each object that the user's or a library's code gets hold of. */

@@ -10,6 +10,8 @@ export interface Operand {
   /** What tells it from other values. A plain number has none. */
   identity?: Tensor | Unknown;
   shape?: Shape;
+  /** An assignment to `data` gives the tensor another. */
+  storage?: Storage;
   version?: number;
   number?: number;
 }
@@ -31,6 +33,7 @@ const REFLECTED = ["__rtruediv__", "__rpow__"];
 const tensorOperand = (tensor: Tensor): Operand => ({
   identity: tensor,
   shape: tensor.shape,
+  storage: tensor.storage,
   version: tensor.storage.version,
 });
 
@@ -42,6 +45,7 @@ export function operandsOf(value: Value): Operand[] {
 
 /** Functions whose models leave out what takes no memory, so that each is recorded as one operator, under this name. */
 function wholeNameOf(call: WatchedCall): string | undefined {
+  if (modelledIn(call)?.endsWith(".linalg") && /^(p?inv|qr|svd|cholesky)$/.test(call.name)) return call.name;
   if (!modelledIn(call)?.includes(".nn.functional")) return undefined;
   if (call.name.includes("dropout")) return "dropout";
   const isLoss = /loss|entropy|div/.test(call.name) && !call.name.startsWith("reduce");
@@ -102,9 +106,6 @@ export function isPassThrough({ name, operands: [first], results: [result] }: St
   return first?.identity === result.identity && first.version === result.version && !name.endsWith("_");
 }
 
-export const storageOf = ({ identity }: Operand): Storage | undefined =>
-  identity instanceof Tensor ? identity.storage : undefined;
-
 /** FNV-1a. */
 export function hashText(text: string): number {
   let hash = 0x811c9dc5;
@@ -136,7 +137,7 @@ export class Fingerprints {
     const hash = hashText(`${name}(${operands.map(describe).join()})`);
     for (const [index, { identity }] of (isPassThrough(step) ? [] : results).entries()) {
       if (identity) this.known.set(identity, hash + index);
-      const isNew = identity instanceof Tensor && !operands.some((it) => storageOf(it) === identity.storage);
+      const isNew = identity instanceof Tensor && !operands.some((it) => it.storage === identity.storage);
       if (isNew) this.byStorage.set(identity.storage, hash + index);
     }
     return hash;

@@ -4,6 +4,7 @@ import type { Statement } from "../../syntax/ast";
 import type { Patch } from "../editing/patch";
 import { expressionAt, findAll, isLoop, nodeOfKindAt, statementAt, statementsAround } from "../editing/queries";
 import { Refusal } from "../editing/refusal";
+import { keepingHistory } from "./history";
 import { keptTensors } from "./kept";
 import type { DetailOf, Remedies, Remedy, RemedyContext } from "./remedy";
 
@@ -12,7 +13,7 @@ function detach(detail: DetailOf<"graph-accumulated" | "graph-collected">, { sou
   const edit: Remedy["edit"] = (patch) => {
     for (const tensor of keptTensors(draft.project, value, "detach")) patch.at(tensor).chain(tensor, ".detach()");
   };
-  return [{ title: "Detach it from the graph", edit }];
+  return [{ title: "Detach it from the graph", edit, review: keepingHistory(draft) }];
 }
 
 /** An LSTM's state is a pair, and other recurrent layers' is one tensor. */
@@ -32,11 +33,11 @@ export const graphRemedies: Remedies = {
   "graph-accumulated": detach,
   "graph-collected": detach,
 
-  "graph-chained"(detail, { source, finding }) {
+  "graph-chained"(detail, { source, finding, draft }) {
     const statement = statementAt(source, detail.statement);
     const edit: Remedy["edit"] = (patch) =>
       patch.at(statement).wrap([statement], [`with ${patch.spell(`${finding.framework}.no_grad`, statement)}():`]);
-    return [{ title: "Update it under no_grad", edit }];
+    return [{ title: "Update it under no_grad", edit, review: keepingHistory(draft) }];
   },
 
   "state-carried"(detail, context) {
