@@ -4,10 +4,11 @@ import { interpreterRoots } from "../../python/interpreter";
 import { assume } from "../../python/runtime/run";
 import { session } from "../../tensor";
 import { flexAttention } from "../../tensor/compiled/flex-attention";
-import { isCompiling, runCompiled, runRecomputed, runUncompiled } from "../../tensor/compiled/region";
+import { isCompiling, runRecomputed, runUncompiled } from "../../tensor/compiled/region";
 import { asTensor, asTensors, operators } from "../bridge";
 import { context } from "../framework";
 import { compilerCache } from "./caches";
+import { runTraced } from "./graph-breaks";
 
 function leaveEager(): void {
   run.doubts.open("both");
@@ -17,14 +18,20 @@ function leaveEager(): void {
 export function regionNatives(): Record<string, Native> {
   return {
     ...natives({
-      "run_compiled(body, memory_budget, uses_cuda_graphs)": (body, memoryBudget, usesCudaGraphs) => {
+      "run_compiled(body, memory_budget, uses_cuda_graphs, is_whole?)": (
+        body,
+        memoryBudget,
+        usesCudaGraphs,
+        isWhole,
+      ) => {
         const options = {
           memoryBudget: asNumber(memoryBudget),
           graphCache: isTruthy(usesCudaGraphs) ? compilerCache() : undefined,
+          isWhole: isWhole === true,
           roots: () => [...interpreterRoots(), session, ...context.roots],
           onFailure: leaveEager,
         };
-        return runCompiled(options, () => call(body, []));
+        return runTraced(options, () => call(body, []));
       },
       "run_uncompiled(body)": (body) => runUncompiled(() => call(body, [])),
       "run_recomputed(body)": (body) => runRecomputed(() => call(body, [])),

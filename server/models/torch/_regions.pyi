@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from torch import Tensor
 
-def run_compiled[T](body: Callable[[], T], memory_budget: float, uses_cuda_graphs: bool) -> T:
+def run_compiled[T](body: Callable[[], T], memory_budget: float, uses_cuda_graphs: bool, is_whole: bool = False) -> T:
     """Calls `body`, and gives it the allocations of the code that Inductor would make of it."""
 
 def run_uncompiled[T](body: Callable[[], T]) -> T:

@@ -33,9 +33,9 @@ def _memory_budget() -> float:
     return float(_vramlens.settle(budget, 1.0))
 
 
-def _compiled(function: Function, uses_cuda_graphs: bool) -> Function:
+def _compiled(function: Function, uses_cuda_graphs: bool, is_whole: bool) -> Function:
     def run(*args: object, **kwargs: object) -> object:
-        return _regions.run_compiled(lambda: function(*args, **kwargs), _memory_budget(), uses_cuda_graphs)
+        return _regions.run_compiled(lambda: function(*args, **kwargs), _memory_budget(), uses_cuda_graphs, is_whole)
 
     return functools.wraps(function)(run)
 
@@ -66,7 +66,12 @@ class OptimizedModule(Module):
 
 
 def _compiler_for(
-    backend: object = "inductor", mode: object = None, options: object = None, disable: object = False, **_: object
+    backend: object = "inductor",
+    mode: object = None,
+    options: object = None,
+    disable: object = False,
+    fullgraph: object = False,
+    **_: object,
 ) -> Callable[[Function], Function]:
     """What wraps a function in the way that these arguments of torch.compile ask for."""
     if disable is True or _vramlens.environ().get("TORCH_COMPILE_DISABLE") == "1":
@@ -78,7 +83,7 @@ def _compiler_for(
         return unchanged
     _vramlens.assume("What torch.compile makes of this code is predicted, not compiled.", within=MEASURED_ERROR)
     uses_cuda_graphs = mode in CUDA_GRAPH_MODES or (isinstance(options, dict) and options.get("triton.cudagraphs"))
-    return lambda function: _compiled(function, uses_cuda_graphs is True)
+    return lambda function: _compiled(function, uses_cuda_graphs is True, fullgraph is True)
 
 
 def compile(model: Function | None = None, **options: object) -> object:

@@ -16,8 +16,22 @@ const L2_MIB: [number, number][] = [
   [0, 6],
 ];
 
-/** It copies the buffers that the kernel writes over, and flushes the L2 cache with a buffer of that size. */
-export function autotune(copiedBytes: readonly number[], device: Device): void {
+/** The fewest settings that a kernel is timed with. */
+const SETTINGS = 2;
+
+/**
+ * It copies the buffers that the kernel writes over, and flushes the L2 cache with a buffer of that size. Only a
+ * training run's forward pass makes every copy on the GPU. Other passes make those that fit under the peak so far,
+ * which is `spareBytes` away, and which each setting's own trial raises for the next.
+ */
+export function autotune(overwrittenBytes: readonly number[], spareBytes: number, device: Device): void {
   const [, mebibytes] = L2_MIB.find(([capability]) => session.gpu.capability >= capability) ?? [0, 0];
-  keep(...[...copiedBytes, mebibytes * MIB].map((bytes) => scratch(bytes, device)));
+  const flushBytes = mebibytes * MIB;
+  let taken: number[] = [];
+  for (let setting = 0, spare = spareBytes; setting < SETTINGS; setting++) {
+    let copied = 0;
+    taken = overwrittenBytes.filter((bytes) => copied + bytes <= spare && (copied += bytes) > 0);
+    spare = Math.max(spare, copied + flushBytes);
+  }
+  keep(...[flushBytes, ...taken].map((bytes) => scratch(bytes, device)));
 }

@@ -3,7 +3,7 @@
 // Inductor often gives a dead buffer to a later result. Here the first is freed just as the second is allocated, which
 // takes the same memory, and leaves each its own line and role.
 import { fuse } from "./fusion";
-import type { LibraryCall, Op } from "./graph";
+import { filledFor, type LibraryCall, type Op } from "./graph";
 import { lower } from "./lowering";
 import { highest, lastUses, type Launch, launchesOf, levelsOf, reorder } from "./ordering";
 
@@ -13,6 +13,8 @@ export interface Step {
   /** Buffers whose memory the step's results take over. */
   replaces: Op[];
   allocates: Op[];
+  /** The bytes of each of those. */
+  sizes: number[];
   frees: Op[];
   /** For a kernel that is timed on its first run: the sizes of the buffers that are copied meanwhile. */
   tuningCopies: number[] | undefined;
@@ -21,7 +23,7 @@ export interface Step {
 /** The input that a result can be written over: one of its own size that is read in order, here for the last time. */
 function overwritable(launch: Launch, result: Op, dying: readonly Op[]): Op | undefined {
   const { tasks } = launch.kernel;
-  if (result.kind !== "pointwise") return undefined;
+  if (result.kind !== "pointwise") return dying.find((buffer) => buffer === filledFor(result));
   const sources = new Set([result]);
   for (const source of sources) {
     const task = tasks.find(({ op }) => op === source);
@@ -98,7 +100,8 @@ export function planBuffers(ops: readonly Op[], results: readonly Op[], shared: 
     }
     const tuningCopies = isTuned(launch, tuned) ? overwritten.map(({ bytes }) => bytes) : undefined;
     const released = dying.filter((buffer) => !replaces.includes(buffer));
-    return { op, library: op.traits.library, replaces, allocates, frees: released, tuningCopies };
+    const sizes = allocates.map(({ bytes }) => bytes);
+    return { op, library: op.traits.library, replaces, allocates, sizes, frees: released, tuningCopies };
   });
   reuseBuffers(steps, levelsOf(launches, frees));
   return steps;

@@ -145,6 +145,8 @@ export class Capture {
       const leading = source.shape.filter((size) => size !== 1).slice(0, kept.length);
       return graph.add(kind, operands, output, { ...traits, isOuter: !sameShape(kept, leading) });
     }
+    const [, values] = call.inputs;
+    if (kind === "scatter" && values) return graph.scatter(operands[0], operands.slice(1), output, values.numel);
     if (call.name === "ToCopy" && source.device !== output.device) return graph.add("kernel", operands, output, {});
     if (call.name === "ToCopy" && source.dtype !== output.dtype) return graph.cast(operands[0], output.dtype);
     if (call.name === "Clone") {

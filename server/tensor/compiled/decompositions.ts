@@ -1,7 +1,7 @@
 // Eager kernels that a compiler takes apart. The steps follow PyTorch's decompositions one for one, because what is
 // saved depends on the type of each intermediate and on how many steps lie between it and the backward pass.
-import { accumulatorType, bool, float32, int8 } from "../dtype";
-import type { Graph, Layout, Op } from "./graph";
+import { accumulatorType, bool, float32, int64, int8 } from "../dtype";
+import type { Graph, Layout, Op, Traits } from "./graph";
 
 type MaybeOp = Op | undefined;
 
@@ -146,11 +146,18 @@ const embedding: Decomposition = (graph, table, { others, output }) => ({
   output: graph.add("pointwise", [table, ...others], output, { movesElements: true }),
   backward(grad) {
     const rows = graph.map([widened(graph, grad), ...others]);
-    const sums = graph.add("scatter", [rows], { shape: table.shape, dtype: rows.dtype, device: table.device }, {});
+    const sums = graph.scatter(
+      undefined,
+      [rows],
+      { shape: table.shape, dtype: rows.dtype, device: table.device },
+      rows.numel,
+    );
     return [graph.cast(sums, table.dtype)];
   },
 });
 
+const LOOK_UP = { movesElements: true };
+const TABLE = { isStored: true };
 const WINDOWED = { movesElements: true, rereads: true };
 
 /** A maximum keeps one byte for each result: where in its window it lay. */
@@ -164,22 +171,39 @@ const pool: Decomposition = (graph, x, { statistics, output }) => {
   };
 };
 
-/** Each of the neighbours that a result is mixed from is a look-up, whose gradient is added up in a buffer of its own. */
-function upsample(neighboursPerAxis: number): Decomposition {
-  return (graph, source, { output }) => {
-    const x = widened(graph, source);
-    const neighbours = neighboursPerAxis ** (x.shape.length - 2);
-    const layout = { shape: output.shape, dtype: x.dtype, device: x.device };
-    const mixed = graph.add("pointwise", [x], layout, { ...WINDOWED, isStored: neighbours > 1 });
-    return {
-      output: graph.cast(mixed, output.dtype),
-      backward(grad) {
-        const sums = Array.from({ length: neighbours }, () => graph.add("scatter", [grad], x, {}));
-        return [graph.cast(graph.map(sums), source.dtype)];
-      },
-    };
-  };
+/** Tables of positions and weights along each axis of the result. */
+function tablesFor(graph: Graph, { shape, device }: Layout, perAxis: number): Op[] {
+  const table = (size: number): Op => graph.add("pointwise", [], { shape: [size], dtype: int64, device }, TABLE);
+  return shape.slice(2).flatMap((size) => Array.from({ length: perAxis }, () => table(size)));
 }
+
+/** Each look-up's gradient is added up in 32 bits, in a buffer of its own. */
+function lookUpsBackward(graph: Graph, x: Op, grad: Op, tables: Op[], count: number): Op[] {
+  const layout = { shape: x.shape, dtype: accumulatorType(x.dtype), device: x.device };
+  const sum = (): Op => graph.scatter(undefined, [grad, ...tables], layout, grad.numel);
+  return [graph.cast(graph.map(Array.from({ length: count }, sum)), x.dtype)];
+}
+
+const nearest: Decomposition = (graph, x, { output }) => {
+  const tables = tablesFor(graph, output, 1);
+  return {
+    output: graph.add("pointwise", [x, ...tables], output, LOOK_UP),
+    backward: (grad) => lookUpsBackward(graph, x, grad, tables, 1),
+  };
+};
+
+/** `near + (far - near) * weight`, where each side mixes look-ups of its own. `near` is used twice, so it is stored. */
+const linear: Decomposition = (graph, x, { output }) => {
+  const axes = x.shape.length - 2;
+  const tables = tablesFor(graph, output, 3);
+  const layout = { shape: output.shape, dtype: accumulatorType(x.dtype), device: x.device };
+  const side = (traits: Traits): Op => graph.add("pointwise", [x, ...tables], layout, traits);
+  const near = side({ ...LOOK_UP, isStored: axes > 1 });
+  return {
+    output: graph.cast(graph.map([near, graph.map([side(LOOK_UP), near])]), output.dtype),
+    backward: (grad) => lookUpsBackward(graph, x, grad, tables, 2 ** axes),
+  };
+};
 
 /** The slope is one of two, so a mask is all that backward needs. */
 function piecewise(gate: "input" | "output", steps: number): Decomposition {
@@ -221,8 +245,8 @@ const FAMILIES: [string, Decomposition][] = [
   ["NativeDropout", dropout],
   ["Embedding", embedding],
   ["Pool", pool],
-  ["Upsample", upsample(1)],
-  ["Interpolate", upsample(2)],
+  ["Upsample", nearest],
+  ["Interpolate", linear],
   ["relu", piecewise("output", 1)],
   ["leaky_relu hardtanh relu6 hardsigmoid threshold", piecewise("input", 2)],
   ["silu", gated(1)],

@@ -9,6 +9,8 @@ const MAX_DISTANCE = 64;
 const MIN_UNSPLIT_ROWS = 256;
 const MAX_UNSPLIT_LENGTH = 8192;
 
+const elementsOf = (op: Op): number => (op.kind === "reduction" ? op.inputs[0].numel : (op.traits.updates ?? op.numel));
+
 export class Kernel {
   readonly consumers = new Set<Kernel>();
   readonly producers = new Set<Kernel>();
@@ -21,8 +23,8 @@ export class Kernel {
     readonly tasks: Task[],
     public position: number,
   ) {
-    const { kind, numel, inputs, traits } = tasks[0].op;
-    this.elements = kind === "reduction" ? inputs[0].numel : numel;
+    const { kind, numel, traits } = tasks[0].op;
+    this.elements = elementsOf(tasks[0].op);
     this.rows = kind === "reduction" ? numel : undefined;
     const isSplit = kind === "reduction" && numel < MIN_UNSPLIT_ROWS && this.elements > MAX_UNSPLIT_LENGTH * numel;
     this.isOuter = traits.isOuter === true || isSplit;
@@ -30,7 +32,8 @@ export class Kernel {
 
   get isFusible(): boolean {
     const { kind, bytes, traits } = this.tasks[0].op;
-    return (kind === "pointwise" || kind === "reduction") && (bytes > 0 || traits.isTuple === true);
+    const isLoop = kind === "pointwise" || kind === "reduction" || traits.updates !== undefined;
+    return isLoop && (bytes > 0 || traits.isTuple === true);
   }
 }
 
@@ -105,8 +108,8 @@ class Fusion {
     for (const { op, reads } of late.tasks) {
       for (const [buffer, { isWhole, isAligned }] of reads) {
         if (this.producerOf(buffer) !== early) continue;
-        const elements = op.kind === "reduction" ? op.inputs[0].numel : op.numel;
-        if (!isWhole || (buffer.numel !== elements && !(isPerRow && isAligned))) return false;
+        if (buffer.kind === "scatter") return false;
+        if (!isWhole || (buffer.numel !== elementsOf(op) && !(isPerRow && isAligned))) return false;
       }
     }
     return true;

@@ -54,6 +54,8 @@ export interface Traits {
   isStatic?: boolean;
   /** The input whose memory it overwrites. */
   overwrites?: Op;
+  /** For a scatter that is a plain loop, and so can fuse: how many elements of its first input it writes. */
+  updates?: number;
   library?: LibraryCall;
 }
 
@@ -90,6 +92,9 @@ export class Op implements Layout {
   }
 }
 
+/** The buffer whose memory a scatter's result takes over. */
+export const filledFor = (op: Op): Op | undefined => (op.traits.updates === undefined ? undefined : op.inputs[0]);
+
 export const CHEAP: Traits = { isCheap: true };
 
 export class Graph {
@@ -122,6 +127,12 @@ export class Graph {
     const inputs = operands.filter((operand) => operand !== undefined);
     const { shape, device } = inputs.reduce((a, b) => (b.numel > a.numel ? b : a));
     return this.add("pointwise", inputs, { shape, dtype: dtype ?? inputs[0].dtype, device });
+  }
+
+  /** Writes `updates` elements into a copy of `base`, or into zeros. Another kernel fills the buffer first. */
+  scatter(base: Op | undefined, operands: readonly Op[], layout: Layout, updates: number): Op {
+    const filled = this.add("pointwise", base ? [base] : [], layout, { isCheap: true, isStored: true });
+    return this.add("scatter", [filled, ...operands], layout, { updates });
   }
 
   reduce(x: Op, count: number, isOuter = false): Op {

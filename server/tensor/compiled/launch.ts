@@ -1,6 +1,6 @@
 // Plays a compiled program into the log, and puts one node in the place of the region's eager history.
 import { touch, touchAll } from "../../memory/lifetimes";
-import type { Cache } from "../../memory/log";
+import { Allocation, type Cache } from "../../memory/log";
 import { type MaybeTensor, Node, Packed } from "../autograd/node";
 import { attach } from "../autograd/record";
 import { uint8 } from "../dtype";
@@ -26,8 +26,14 @@ type Origin = Pick<Call, "place" | "scope">;
 
 const played = new WeakSet<readonly Step[]>();
 
+const totalBytes = (items: readonly { bytes: number }[]): number => items.reduce((sum, { bytes }) => sum + bytes, 0);
+
 class Buffers extends Map<Op, Tensor> {
-  constructor(private readonly origins: readonly Origin[]) {
+  constructor(
+    private readonly origins: readonly Origin[],
+    /** How far the memory in use is under the most that the pass has used. Tuning may take that much. */
+    private spareBytes: number,
+  ) {
     super();
   }
 
@@ -51,7 +57,9 @@ class Buffers extends Map<Op, Tensor> {
     }
   }
 
-  private take({ op, library, replaces, allocates, frees, tuningCopies }: Step, isFirst: boolean): void {
+  private take({ op, library, replaces, allocates, sizes, frees, tuningCopies }: Step, isFirst: boolean): void {
+    const { events } = session.log;
+    const firstEvent = events.length;
     for (const buffer of replaces) touch(this.at(buffer));
     const passes = library?.convolution?.passes ?? [];
     this.chargeTo(op);
@@ -59,13 +67,19 @@ class Buffers extends Map<Op, Tensor> {
     for (let at = 0; at < Math.max(allocates.length, passes.length); at++) {
       const buffer = allocates.at(at);
       if (buffer) this.chargeTo(buffer);
-      if (buffer) this.set(buffer, empty([buffer.bytes], uint8, buffer.device));
+      if (buffer) this.set(buffer, empty([sizes[at]], uint8, buffer.device));
       if (library?.convolution && at < passes.length) {
         allocateConvolutionScratch(library.convolution.problem, passes[at], op.device);
       }
     }
     if (library?.usesBlas) useBlas(op.device);
-    if (isFirst && tuningCopies) autotune(tuningCopies, op.device);
+    if (isFirst) {
+      const kept = totalBytes(allocates);
+      const spare = Math.max(0, this.spareBytes + totalBytes(replaces) - kept);
+      if (tuningCopies) autotune(tuningCopies, spare, op.device);
+      const passing = totalBytes(events.slice(firstEvent).filter((event) => event instanceof Allocation)) - kept;
+      this.spareBytes = Math.max(spare, passing) + totalBytes(frees);
+    }
     if (temporaries) touchAll(temporaries);
     for (const buffer of frees) touch(this.at(buffer));
   }
@@ -111,7 +125,7 @@ class CompiledNode extends Node {
 
   private run(grads: readonly MaybeTensor[]): MaybeTensor[] {
     const { program, options } = this;
-    const buffers = new Buffers(this.origins);
+    const buffers = new Buffers(this.origins, 0);
     program.saved.forEach(
       (op, at) => this.unpacked?.[at] && buffers.set(op.traits.overwrites ?? op, this.unpacked[at]),
     );
@@ -144,7 +158,7 @@ class CompiledNode extends Node {
 export function launch(program: Program, recording: Recording, edges: readonly Edge[], options: LaunchOptions): void {
   const { tensors } = recording;
   const origins = recording.calls.map(({ place, scope }) => ({ place, scope }));
-  const buffers = new Buffers(origins);
+  const buffers = new Buffers(origins, program.backward.length > 0 ? Infinity : 0);
   for (const [op, slot] of program.inputs) if (slot >= 0) buffers.set(op, tensors[slot]);
   const inputs = [...buffers.values()];
   // A CUDA graph reads from fixed addresses, so it copies the inputs that have none.

@@ -1,5 +1,5 @@
 // The layouts that Inductor gives to the operands of library calls.
-import { numelOf, sameShape } from "../shape";
+import { numelOf } from "../shape";
 import type { ConvolutionProblem } from "../kernels/convolution-problem";
 import type { Graph, Op } from "./graph";
 import type { Call } from "./recording";
@@ -41,9 +41,20 @@ export function withAlignedFactors(graph: Graph, operands: Op[]): Op[] {
   const [left, right] = operands.slice(-2);
   const [[rows, inner], [, columns]] = [left.shape, right.shape];
   const intensity = (rows * inner * columns) / (left.numel + right.numel + rows * columns);
-  if (left.dtype.bytes !== 2 || intensity < MIN_INTENSITY || (inner | columns) % ALIGNMENT === 0) return operands;
-  const padded = (op: Op): Op => graph.add("pointwise", [op], op, { movesElements: true });
+  if (left.dtype.bytes !== 2 || intensity < MIN_INTENSITY) return operands;
   // A matrix that is computed as such has room for the padding already.
-  const hasRoom = left.root.kind === "pointwise" && sameShape(left.root.shape, left.shape);
-  return [...operands.slice(0, -2), inner % ALIGNMENT === 0 || hasRoom ? left : padded(left), padded(right)];
+  const { root } = left;
+  const hasRoom = root.kind === "pointwise" && root.shape.length === 2 && root.numel === left.numel;
+  // A weight's gradient reads one transposed. That is worth a copy if it comes from outside with rows of odd length.
+  const isOddAcross = root.kind === "tangent" && rows % 2 === 1 && root.shape.at(-1) === rows;
+  const padsLeft = !hasRoom && (inner % ALIGNMENT !== 0 || isOddAcross);
+  const padded = (op: Op): Op => {
+    const shape = op.shape.map((size) => Math.ceil(size / ALIGNMENT) * ALIGNMENT);
+    return graph.add("pointwise", [op], { shape, dtype: op.dtype, device: op.device }, {});
+  };
+  return [
+    ...operands.slice(0, -2),
+    padsLeft ? padded(left) : left,
+    (inner | columns) % ALIGNMENT === 0 ? right : padded(right),
+  ];
 }

@@ -1,5 +1,5 @@
 // Decides which operators of one pass get a buffer. The others are formulas, computed inside whatever reads them.
-import { type Op, usersIn } from "./graph";
+import { filledFor, type Op, usersIn } from "./graph";
 
 /** Inductor's limits on a formula: one with several users, and any at all. */
 const MAX_SHARED_READS = 4;
@@ -37,7 +37,7 @@ function merge(reads: Map<Op, Read>, buffer: Op, read: Read): void {
 }
 
 function readThrough(operand: Op, consumer: Op): Read {
-  if (consumer.traits.movesElements) return { isAligned: false, isWhole: false };
+  if (consumer.traits.movesElements || operand === filledFor(consumer)) return { isAligned: false, isWhole: false };
   for (let view = operand; view.kind === "view"; view = view.inputs[0]) {
     if (view.traits.movesElements) return { isAligned: false, isWhole: operand.numel >= operand.root.numel };
   }

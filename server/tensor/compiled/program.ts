@@ -1,4 +1,4 @@
-// Compiles a recording. The result names tensors by their slots, so it serves every recording of the same signature.
+// Compiles a recording. The result names tensors by their slots, so it serves every recording of the same form and sizes.
 import type { Tensor } from "../tensor";
 import { planBuffers, type Step } from "./buffers";
 import { ancestry, type Op } from "./graph";
@@ -8,6 +8,7 @@ import type { Recording } from "./recording";
 import type { Survivors } from "./survivors";
 
 export interface Program {
+  ops: readonly Op[];
   survivors: Survivors;
   /** The slot of a tensor on each input's memory. */
   inputs: Map<Op, number>;
@@ -49,9 +50,8 @@ export function compile(recording: Recording, survivors: Survivors, memoryBudget
   const backward = planBuffers(backwardOrder(joint, needed, saved), gradients, new Set(outputs));
   const freed = new Set(backward.flatMap(({ replaces, frees }) => [...replaces, ...frees]));
   const forward = planBuffers(ancestry(results), results, new Set());
-  // In inference, the copies that tuning needs are kept on the host.
-  for (const step of gradients.length === 0 ? forward : []) step.tuningCopies &&= [];
   return {
+    ops: joint.ops,
     survivors,
     inputs: new Map(Array.from(joint.inputs, ([op, tensor]) => [op, recording.slots.get(tensor) ?? -1])),
     outputs,

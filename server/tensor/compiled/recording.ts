@@ -35,17 +35,23 @@ function codeOf(name: string | undefined): number {
   return codes.get(name) ?? 0;
 }
 
+// Two independent 32-bit hashes.
+const mixLow = (hash: number, value: number): number => Math.imul(hash ^ value, 0x01000193) + 1;
+const mixHigh = (hash: number, value: number): number => Math.imul((hash << 5) + (hash >>> 27) + value, 0x9e3779b1);
+
 export class Recording {
   readonly calls: Call[] = [];
   readonly firstSerial = session.serial;
   readonly firstEvent = session.log.events.length;
-  /** Every tensor, in order of appearance. Two recordings with one signature have like tensors in the same slots. */
+  /** Every tensor, in order of appearance. Two recordings of one form have like tensors in the same slots. */
   readonly tensors: Tensor[] = [];
   readonly slots = new Map<Tensor, number>();
   private readonly storageSlots = new Map<Storage, number>();
   private convolution: Call["convolution"];
   private low = 0;
   private high = 0;
+  private sizesLow = 0;
+  private sizesHigh = 0;
 
   note({ name, inputs, outputs, saved = NONE }: OperatorCall, checkpoint: number): void {
     const { log, serial } = session;
@@ -77,9 +83,13 @@ export class Recording {
     (this.convolution ??= { problem, passes: [] }).passes.push(pass);
   }
 
-  /** Equal for recordings that compile to the same code. */
-  signature(): string {
+  /** Equal for recordings that differ in their sizes alone. */
+  form(): string {
     return `${this.low} ${this.high} ${this.allocations().length}`;
+  }
+
+  sizes(): string {
+    return `${this.sizesLow} ${this.sizesHigh}`;
   }
 
   /** What the eager run allocated, but for the workspaces that libraries keep. */
@@ -122,15 +132,16 @@ export class Recording {
     this.mix(tensor.onGpu ? tensor.device.index : -1);
     this.mix(Number(tensor.requiresGrad) + 2 * Number(tensor.parameterId > 0) + 4 * Number(this.made(storage)));
     for (let dim = 0; dim < shape.length; dim++) {
-      this.mix(shape[dim]);
-      this.mix(strides[dim]);
+      // Dynamo never makes a size of 0 or 1 symbolic.
+      this.mix(Math.min(shape[dim], 2) + 4 * Number(strides[dim] === 0) + 8 * Number(strides[dim] === 1));
+      this.sizesLow = mixLow(mixLow(this.sizesLow, shape[dim]), strides[dim]);
+      this.sizesHigh = mixHigh(mixHigh(this.sizesHigh, shape[dim]), strides[dim]);
     }
     return slot;
   }
 
-  /** Two independent 32-bit hashes. */
   private mix(value: number): void {
-    this.low = Math.imul(this.low ^ value, 0x01000193) + 1;
-    this.high = Math.imul((this.high << 5) + (this.high >>> 27) + value, 0x9e3779b1);
+    this.low = mixLow(this.low, value);
+    this.high = mixHigh(this.high, value);
   }
 }

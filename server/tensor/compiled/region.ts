@@ -5,11 +5,12 @@
 //
 //   recording ─ joint graph ─ minimum cut ─ lowering ─ fusion ─ ordering ─ buffers ─ launch
 //
-// Everything up to the launch is done once for each signature.
+// Everything up to the launch is done once for each form of recording, and once more if its sizes change.
 import { Traced, type Visit } from "../../memory/lifetimes";
-import { Allocation, type Cache, type Deferred, type LayerScope, type Mark } from "../../memory/log";
+import { Allocation, type Cache, type Deferred, type Mark } from "../../memory/log";
 import { type Session, session } from "../session";
 import { TensorError } from "../shape";
+import { Family } from "./dynamic-shapes";
 import { launch } from "./launch";
 import { compile, type Program } from "./program";
 import { Recording } from "./recording";
@@ -21,17 +22,19 @@ export interface CompileOptions {
   memoryBudget: number;
   /** Where CUDA graphs keep their memory, if they are used. */
   graphCache: Cache | undefined;
+  /** `fullgraph=True`: what would break the graph is either captured or an error. */
+  isWhole: boolean;
+  /** It runs as eager code, but what it calls may be compiled. */
+  isSkipped?: boolean;
   /** What the program can reach just now. */
   roots(): unknown[];
   /** Told of a stretch that is left as eager code. */
   onFailure(): void;
+  onBreak(): void;
 }
 
-/** Undefined for a signature that could not be compiled. */
-const programs = new WeakMap<Session, Map<string, Program | undefined>>();
-
-/** The layers inside which a graph has broken. */
-const brokenLayers = new WeakSet<LayerScope>();
+/** By the form of a recording. */
+const families = new WeakMap<Session, Map<string, Family>>();
 
 /** Eager state that compiled code does not see. It is set aside while a stretch is recorded. */
 class Suspended extends Traced {
@@ -65,7 +68,6 @@ class Region implements Deferred {
   private open: { recording: Recording; stop: () => void; suspended: Suspended } | undefined;
   /** How many backward passes and uncompiled functions are running. */
   private pauses = 0;
-  private readonly caller = session.log.scope;
 
   constructor(private readonly options: CompileOptions) {}
 
@@ -73,32 +75,25 @@ class Region implements Deferred {
     return this.open !== undefined;
   }
 
+  get isSkipping(): boolean {
+    return this.options.isSkipped === true && this.pauses === 0;
+  }
+
   settle(before?: Mark): void {
     if (before === "backwardStart") this.pause();
     else if (before === "backwardEnd") this.resume();
-    else {
+    else if (before || !this.options.isWhole) {
       this.pause();
       this.resume();
     }
   }
 
-  /** Dynamo cannot resume inside a call. So a layer with a break in it is compiled apart from its caller. */
   runLayer<Result>(forward: () => Result): Result {
-    const { scope } = session.log;
-    if (!scope || !this.open) return forward();
-    if (brokenLayers.has(scope)) this.settle();
-    const result = forward();
-    if (brokenLayers.has(scope) && this.open) {
-      this.close([result]);
-      this.begin();
-    }
-    return result;
+    return forward();
   }
 
   pause(): void {
-    for (let { scope } = session.log; this.open && scope && scope !== this.caller; scope = scope.parent) {
-      brokenLayers.add(scope);
-    }
+    if (this.open || this.isSkipping) this.options.onBreak();
     this.pauses++;
     this.close();
   }
@@ -108,6 +103,7 @@ class Region implements Deferred {
   }
 
   begin(): void {
+    if (this.options.isSkipped) return;
     const recording = new Recording();
     this.open = { recording, stop: watch(recording, () => this.checkpoint), suspended: new Suspended() };
   }
@@ -134,12 +130,13 @@ class Region implements Deferred {
   }
 
   private programFor(recording: Recording, results: unknown[] | undefined): Program | undefined {
-    const known = programs.get(session) ?? new Map<string, Program | undefined>();
-    programs.set(session, known);
-    const key = `${recording.signature()} ${this.options.memoryBudget} ${results === undefined}`;
-    if (!known.has(key)) known.set(key, this.compile(recording, results));
-    if (!known.get(key)) this.options.onFailure();
-    return known.get(key);
+    const known = families.get(session) ?? new Map<string, Family>();
+    const key = `${recording.form()} ${this.options.memoryBudget} ${results === undefined}`;
+    const family = known.get(key) ?? new Family();
+    families.set(session, known.set(key, family));
+    const program = family.programFor(recording, () => this.compile(recording, results));
+    if (!program) this.options.onFailure();
+    return program;
   }
 
   private compile(recording: Recording, results: unknown[] | undefined): Program | undefined {
@@ -171,9 +168,11 @@ export function isCompiling(): boolean {
   return currentRegion()?.isRecording === true;
 }
 
-/** Compiled code that compiled code calls is part of its caller's graph. */
+export function isSkipping(): boolean {
+  return currentRegion()?.isSkipping === true;
+}
+
 export function runCompiled<Result>(options: CompileOptions, body: () => Result): Result {
-  if (isCompiling()) return body();
   const { log } = session;
   const outer = log.deferred;
   const region = (log.deferred = new Region(options));

@@ -2,6 +2,7 @@
 import { autocasting } from "../autocast";
 import { record } from "../autograd/record";
 import { checkDevices, checkSameType } from "../checks";
+import { isCompiling } from "../compiled/region";
 import { useBlas } from "../ops/matmul";
 import { numelOf, showShape, type Shape } from "../shape";
 import { alias, empty, emptyLike, keep, stridesFor, type Tensor } from "../tensor";
@@ -24,7 +25,12 @@ function resample(x: Tensor, sizes: Shape, method: Interpolation): Tensor {
   });
 }
 
-export const interpolate = autocasting("upsample_bilinear2d", resample);
+const resampleWidened = autocasting("upsample_bilinear2d", resample);
+
+/** The compiler takes it apart into look-ups before autocast sees it. */
+export function interpolate(x: Tensor, sizes: Shape, method: Interpolation): Tensor {
+  return (isCompiling() && method !== "antialiased" ? resample : resampleWidened)(x, sizes, method);
+}
 
 /** `pads` runs from the last dimension backwards, two values for each. */
 export function padEdges(x: Tensor, pads: Shape, mode: "reflect" | "replicate"): Tensor {

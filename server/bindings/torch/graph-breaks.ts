@@ -1,0 +1,130 @@
+// Where Dynamo ends a graph, and what that does to the calls in progress.
+//
+// Dynamo inlines the calls that it traces, and cannot resume inside one. So a function with a break in it is compiled
+// apart from its caller, and one whose break lies in a loop is not compiled at all, though the functions that it calls
+// are. Dynamo finds that out by starting again. Here a call shows it the first time, and is split from then on.
+import { touchAll } from "../../memory/lifetimes";
+import type { LayerScope } from "../../memory/log";
+import { type Kwargs, Native, PyFunction, run, Unknown, type Value, variablesOf } from "../../python";
+import { INERT_PACKAGES } from "../../python/imports/unread";
+import { callUnwatched } from "../../python/runtime/calls";
+import type { Code, Frame } from "../../python/runtime/frames";
+import { session } from "../../tensor";
+import { type CompileOptions, isCompiling, isSkipping, runCompiled, runUncompiled } from "../../tensor/compiled/region";
+
+const UNTRACEABLE_BUILTINS = new Set(["print", "open", "input"]);
+/** Dynamo traces a checkpoint whole, or else none of what it calls. */
+const CHECKPOINTING = "torch.utils.checkpoint";
+
+/** A function, as it is called by way of certain others and inside a certain layer. */
+class CallSite {
+  hasBreak = false;
+  hasBreakInLoop = false;
+  private readonly callees = new Map<Code, Map<LayerScope | undefined, CallSite>>();
+
+  calling(code: Code, scope: LayerScope | undefined): CallSite {
+    const byScope = this.callees.get(code) ?? new Map<LayerScope | undefined, CallSite>();
+    const site = byScope.get(scope) ?? new CallSite();
+    this.callees.set(code, byScope.set(scope, site));
+    return site;
+  }
+}
+
+interface TracedCall {
+  site: CallSite;
+  /** Of its frame. */
+  depth: number;
+  /** The code after a break is a call of its own, so the variables at the break live until the function returns. */
+  held: Value[];
+}
+
+/** Logging, clocks and the like, which have effects outside the program. */
+function isUntraceable(callee: Value): boolean {
+  if (callee instanceof Native) return UNTRACEABLE_BUILTINS.has(callee.name);
+  return callee instanceof Unknown && callee.isInert && INERT_PACKAGES.has(callee.path?.split(/\W/, 1)[0] ?? "");
+}
+
+function isInLoop(frame: Frame): boolean {
+  for (let { loop } = run; loop; loop = loop.outer) if (loop.frame === frame) return true;
+  return false;
+}
+
+class Tracer {
+  private readonly root = new CallSite();
+  private readonly calls: TracedCall[] = [];
+  private options: CompileOptions | undefined;
+
+  trace(given: Omit<CompileOptions, "onBreak">, body: () => Value): Value {
+    if (isCompiling()) return body();
+    const [outer, watcher] = [this.options, run.aroundCall];
+    const inner = watcher ?? callUnwatched;
+    const options = (this.options = { ...given, onBreak: () => this.noteBreak() });
+    if (!outer) run.aroundCall = (callee, args, kwargs) => this.call(inner, callee, args, kwargs);
+    try {
+      return runCompiled(options, body);
+    } finally {
+      this.options = outer;
+      run.aroundCall = watcher;
+    }
+  }
+
+  private call(inner: typeof callUnwatched, callee: Value, args: Value[], kwargs: Kwargs | undefined): Value {
+    if (!(callee instanceof PyFunction)) {
+      if (isUntraceable(callee) && this.isInTracedCode()) session.log.settle();
+      return inner(callee, args, kwargs);
+    }
+    const { code, module } = callee;
+    // Our models stand for operators, which have no frames, but for the layers' own methods.
+    const isFrame = module.origin !== "model" || code.name === "forward" || module.name === CHECKPOINTING;
+    if (!isFrame || !(isCompiling() || isSkipping())) return inner(callee, args, kwargs);
+    const site = (this.calls.at(-1)?.site ?? this.root).calling(code, session.log.scope);
+    const call: TracedCall = { site, depth: run.depth + 1, held: [] };
+    const proceed = (): Value => {
+      this.calls.push(call);
+      try {
+        return inner(callee, args, kwargs);
+      } finally {
+        this.calls.pop();
+      }
+    };
+    const { options } = this;
+    try {
+      if (!options || (isCompiling() && !site.hasBreak)) return proceed();
+      if (module.name === CHECKPOINTING) return runUncompiled(proceed);
+      // PyTorch's own functions are compiled only as a part of their callers.
+      const isSkipped = site.hasBreakInLoop || module.name.startsWith("torch.");
+      call.held.push(...args, ...(kwargs?.values() ?? []));
+      return runUncompiled(() => runCompiled({ ...options, isSkipped }, proceed));
+    } finally {
+      touchAll(call.held);
+    }
+  }
+
+  /** Not in a model, and not in a module's top level, which a real run would have been through at its import. */
+  private isInTracedCode(): boolean {
+    if (run.frame?.layout.origin === "model") return false;
+    let frame = run.frame;
+    for (let { depth } = run; frame?.layout.isFunction; depth--, frame = frame.caller) {
+      if (depth === this.calls[0]?.depth) return true;
+    }
+    return false;
+  }
+
+  private noteBreak(): void {
+    let { frame, depth } = run;
+    for (const call of this.calls.toReversed()) {
+      for (; frame && depth > call.depth; depth--) frame = frame.caller;
+      if (!frame) return;
+      call.site.hasBreak = true;
+      if (isInLoop(frame)) call.site.hasBreakInLoop = true;
+      else call.held.push(...variablesOf(frame).map(([, value]) => value));
+    }
+  }
+}
+
+const newTracer = (): Tracer => new Tracer();
+
+/** Runs `body` as the graphs that Dynamo would make of it. */
+export function runTraced(options: Omit<CompileOptions, "onBreak">, body: () => Value): Value {
+  return run.state(newTracer).trace(options, body);
+}
