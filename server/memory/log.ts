@@ -23,8 +23,6 @@ export const DEFAULT_CACHE: Cache = { stream: 0, pool: 0 };
 /** Work whose allocations are not final until it is settled, such as code that is being compiled. */
 export interface Deferred {
   settle(before?: Mark): void;
-  /** Runs the forward pass of the layer whose scope is the log's. */
-  runLayer<Result>(forward: () => Result): Result;
 }
 
 export class Allocation extends Traced {

@@ -137,9 +137,7 @@ export function layerNatives(children: ChildTable): Record<string, Native> {
       const start = enterLayer(layer, args[1], children, caller === undefined);
       log.scope = scopeOf(layer, caller, children);
       try {
-        const forward = (): Value =>
-          callMethod(layer, hasHooks ? "_call_with_hooks" : "forward", args.slice(1), kwargs);
-        return leaveLayer(start, log.deferred ? log.deferred.runLayer(forward) : forward());
+        return leaveLayer(start, callMethod(layer, hasHooks ? "_call_with_hooks" : "forward", args.slice(1), kwargs));
       } finally {
         log.scope = caller;
         // The real `__call__` holds its arguments even when the layer raises, as a checkpoint's early stop does.
