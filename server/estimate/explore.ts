@@ -1,10 +1,12 @@
 // Learns what a run's guesses are worth by running it again with other values. That decides which guessed conditions
 // matter, takes the arm of each that needs more memory, and gives the range of the peak.
+import { createScriptModule, runScript } from "../python/interpreter";
 import type { Branch } from "../python/runtime/guesses";
 import type { Estimate, Overrides, SizeGuess } from "../shared/estimate";
 import { breakEvenOf } from "./break-even";
 import { REFUSES_ALLOCATIONS } from "./out-of-memory";
 import { withRange } from "./range";
+import { recalled } from "./recall";
 import { withTriedRemedies } from "./remedies";
 import { dropIrrelevantSizes, solveShapes } from "./solve";
 import { type Program, runTrial, type Trial, troubleIn } from "./trial";
@@ -50,7 +52,7 @@ export class Exploration {
   /** The same, for a search that has a budget of its own. */
   probe(changes: Overrides): Trial {
     const request = { ...this.job.request, overrides: { ...this.overrides, ...changes } };
-    return runTrial({ ...this.job, request, output: undefined }, this.program);
+    return runTrial({ ...this.job, request, output: undefined, onFirstStep: undefined }, this.program);
   }
 
   /** `trial` is the run with `changes`. */
@@ -77,6 +79,13 @@ export function interpret(job: Job, program: Program): Estimate {
   if (!job.request.advises) return estimate;
   const assumptions = withTriedRemedies(job, program, exploration, estimate);
   return { ...estimate, assumptions, breakEven: breakEvenOf(exploration) };
+}
+
+/** The same for the request's script, run as `python` would run it. */
+export function interpretScript(job: Job): Estimate {
+  return recalled("estimate", job.request, job.files, (files) =>
+    interpret({ ...job, files }, () => runScript(createScriptModule())),
+  );
 }
 
 /** A script that skips every batch for lack of memory does not fit in any useful sense. */

@@ -7,19 +7,25 @@ import { cancellable, withBackstop } from "../shared/watchdog";
 import { findExecutable } from "../workspace/environment";
 import { type Files, UnreadableFile } from "../workspace/files";
 import { readSource, type Source } from "../workspace/sources";
-import { interpret } from "./explore";
+import { interpretScript } from "./explore";
 import { definesModels, estimateFromDefaults, estimateThroughScript } from "./model-files";
 import { type Inspector, inspectRun } from "./trial";
 import type { Job } from "./with-run";
 
 /** Needs `loadParser()` to have finished. Throws `InputError`, or `Cancelled` once `isCancelled` says so. */
-export function estimate(request: EstimateRequest, files: Files, isCancelled?: () => boolean): Estimate {
-  return cancellable(isCancelled, () => withBackstop(() => estimateFile(jobOf(request, files, isCancelled))));
+export function estimate(
+  request: EstimateRequest,
+  files: Files,
+  isCancelled?: () => boolean,
+  onFirstStep?: Job["onFirstStep"],
+): Estimate {
+  const job = { ...jobOf(request, files, isCancelled), onFirstStep };
+  return cancellable(isCancelled, () => withBackstop(() => estimateFile(job)));
 }
 
 function estimateFile(job: Job): Estimate {
   const source = readScript(job.files, job.request.file);
-  const direct = interpret(job, () => runScript(createScriptModule()));
+  const direct = interpretScript(job);
   if (direct.status !== "none" || direct.trainingLoops.length > 0 || !definesModels(source)) return direct;
   // A script that stopped short of its training loop is not a model file, and its own reason says more.
   if (direct.assumptions.some(({ kind }) => kind === "skipped") && source.text.includes(".backward(")) return direct;

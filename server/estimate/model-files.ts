@@ -8,7 +8,7 @@ import type { ClassDef, FunctionDef, Statement } from "../syntax/ast";
 import { walk } from "../syntax/walk";
 import { type Files, UnreadableFile } from "../workspace/files";
 import { readSource, type Source } from "../workspace/sources";
-import { interpret } from "./explore";
+import { interpret, interpretScript } from "./explore";
 import type { Job } from "./with-run";
 
 /** Each candidate script costs a whole estimate. */
@@ -73,9 +73,7 @@ function candidateScripts(files: Files, file: string, root: string): string[] {
 export function estimateThroughScript(job: Job): Estimate | undefined {
   const { file, cwd } = job.request;
   for (const script of candidateScripts(job.files, file, cwd).slice(0, MAX_SCRIPTS_TRIED)) {
-    const result = interpret({ ...job, request: { ...job.request, file: script } }, () =>
-      runScript(createScriptModule()),
-    );
+    const result = interpretScript({ ...job, request: { ...job.request, file: script } });
     if (result.status !== "none" && result.models.some((model) => model.file === file)) return result;
   }
   return undefined;

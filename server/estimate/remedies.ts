@@ -42,7 +42,13 @@ export function withTriedRemedies(
     const end = lines.startOf(line) + lines.textOf(line).trimEnd().length;
     const files = withOverlay(job.files, new Map([[file, `${text.slice(0, end)}  ${comment}${text.slice(end)}`]]));
     const trial = runTrial(
-      { ...job, files, output: undefined, request: { ...job.request, overrides, steps: OPTIMIZER_STEPS } },
+      {
+        ...job,
+        files,
+        output: undefined,
+        onFirstStep: undefined,
+        request: { ...job.request, overrides, steps: OPTIMIZER_STEPS },
+      },
       program,
     );
     workLeft -= trial.work;

@@ -11,6 +11,7 @@ import { cancellable, withBackstop } from "../shared/watchdog";
 import { startSession } from "../tensor";
 import type { Files } from "../workspace/files";
 import { machineFor } from "../workspace/machine";
+import { reportFirstStep } from "./first-step";
 import { RunHost } from "./host";
 import { influenceOfWrite } from "./loop-memory";
 import { refuseWhereExpected } from "./out-of-memory";
@@ -22,6 +23,8 @@ export interface Job {
   isCancelled?: () => boolean;
   /** Receives what the script prints. */
   output?: (text: string) => void;
+  /** Receives the peak of the first optimizer step, if the run is a slow one. */
+  onFirstStep?: (peakBytes: number) => void;
   /** Native modules beside those of the frameworks. */
   natives?: NativeModules;
   /** See `RunOptions`. */
@@ -43,11 +46,12 @@ export function withRun<Result>(job: Job, body: (host: RunHost) => Result): Resu
   }
 }
 
-function start({ request, gpu: card, files, output = debugOutput, natives, runsEveryPass }: Job): RunHost {
+function start({ request, gpu: card, files, output = debugOutput, natives, runsEveryPass, onFirstStep }: Job): RunHost {
   const { file: script, args, env, cwd, gpuCount, device, steps = Infinity } = request;
   const { gpu, platform, torchVersion, environment } = machineFor(files, request, card);
   const host = new RunHost(steps);
   const { log } = host;
+  if (onFirstStep) reportFirstStep(host, onFirstStep);
   const [major, minor] = gpu.computeCapability;
   startContext({ gpu, gpuCount, device, log, platform, torchVersion });
   const session = startSession({

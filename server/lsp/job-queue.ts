@@ -17,7 +17,7 @@ export interface JobMessage extends WorkspaceState {
   input: unknown;
 }
 
-export type JobReply = { output: unknown } | { error: string; isInputError: boolean };
+export type JobReply = { output: unknown } | { progress: number } | { error: string; isInputError: boolean };
 
 /** A job that ignores cancellation for this long costs the worker its life, and so its caches. */
 const CANCEL_GRACE_MS = 5000;
@@ -32,6 +32,7 @@ interface QueueOptions {
 interface Job extends Pick<JobMessage, "id" | "name" | "input"> {
   resolve(output: unknown): void;
   reject(error: unknown): void;
+  onProgress: ((progress: number) => void) | undefined;
 }
 
 export class JobQueue {
@@ -54,11 +55,12 @@ export class JobQueue {
     input: Parameters<Jobs[Name]>[0],
     signal: AbortSignal,
     isUrgent = false,
+    onProgress?: Job["onProgress"],
   ): Promise<ReturnType<Jobs[Name]>> {
     let cancel = (): void => {};
     const result = new Promise<ReturnType<Jobs[Name]>>((resolve, reject) => {
       signal.throwIfAborted();
-      const job: Job = { id: ++this.lastId, name, input, resolve, reject };
+      const job: Job = { id: ++this.lastId, name, input, resolve, reject, onProgress };
       cancel = () => this.cancel(job, signal.reason);
       signal.addEventListener("abort", cancel);
       this.waiting = isUrgent ? [job, ...this.waiting] : [...this.waiting, job];
@@ -92,6 +94,7 @@ export class JobQueue {
     worker.stdout.pipe(process.stderr);
     worker.on("message", (reply: JobReply) => {
       if (worker !== this.worker) return;
+      if ("progress" in reply) return this.running?.onProgress?.(reply.progress);
       if ("output" in reply) this.running?.resolve(reply.output);
       else this.running?.reject(reply.isInputError ? new InputError(reply.error) : new Error(reply.error));
       this.finishJob();

@@ -18,6 +18,8 @@ import { RECIPE_JOBS } from "./recipe-jobs";
 export interface JobContext {
   files: Files;
   isCancelled: () => boolean;
+  /** Sends a figure ahead of the result. */
+  report: (progress: number) => void;
 }
 
 export interface EstimatedRun {
@@ -35,8 +37,8 @@ interface FixInput {
 export const JOBS = {
   ...RECIPE_JOBS,
 
-  estimate(request: EstimateRequest, { files, isCancelled }: JobContext) {
-    return estimate({ ...request, advises: true }, files, isCancelled);
+  estimate(request: EstimateRequest, { files, isCancelled, report }: JobContext) {
+    return estimate({ ...request, advises: true }, files, isCancelled, report);
   },
 
   audit({ request, estimate: known }: EstimatedRun, { files, isCancelled }: JobContext) {

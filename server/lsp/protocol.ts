@@ -39,6 +39,8 @@ export interface FileStatus {
   /** The estimate is of an earlier text, since the present one has a syntax error. */
   isStale: boolean;
   isBusy: boolean;
+  /** While it is busy: the peak of the new estimate's first step, once that is known. */
+  firstStepBytes?: number;
   error: string | null;
 }
 

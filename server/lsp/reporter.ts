@@ -14,6 +14,7 @@ interface Shown {
   snapshot: Snapshot | undefined;
   error: string | undefined;
   isBusy: boolean;
+  firstStepBytes: number | undefined;
   uris: string;
 }
 
@@ -44,7 +45,11 @@ export class Reporter implements SessionListener {
   }
 
   onEstimate(results: FileResults): void {
-    if (results.isBusy) return this.startProgress(results);
+    if (results.isBusy) {
+      this.startProgress(results);
+      if (this.progress.get(results.view.path)?.reporter) this.sendStatus(results);
+      return;
+    }
     this.endProgress(results.view.path);
     this.showEstimates();
   }
@@ -79,7 +84,9 @@ export class Reporter implements SessionListener {
     const { view, error } = results;
     const snapshot = this.session().coverageOf(results)?.snapshot;
     const uris = view.documents.map(({ uri }) => uri);
-    const now: Shown = { snapshot, error, isBusy: !!this.progress.get(view.path)?.reporter, uris: uris.join() };
+    const isBusy = !!this.progress.get(view.path)?.reporter;
+    const firstStepBytes = isBusy ? results.firstStepBytes : undefined;
+    const now: Shown = { snapshot, error, isBusy, firstStepBytes, uris: uris.join() };
     const before = this.shown.get(view.path);
     if (before && (Object.keys(now) as (keyof Shown)[]).every((key) => before[key] === now[key])) return;
     this.shown.set(view.path, now);
@@ -93,7 +100,8 @@ export class Reporter implements SessionListener {
       estimate: snapshot && view.isPython ? { ...snapshot.estimate, tensors: [] } : null,
       run: snapshot?.run ?? null,
       isStale: snapshot?.isStale ?? false,
-      isBusy: now.isBusy,
+      isBusy,
+      firstStepBytes,
       error: error ?? null,
     });
     if (snapshot !== before?.snapshot) this.refreshFigures();

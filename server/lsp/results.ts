@@ -33,6 +33,8 @@ export class FileResults {
   /** It was looked at, and is not worth analysing. */
   isPassedOver = false;
   isBusy = false;
+  /** The peak of the first step of the estimate that is being made. */
+  firstStepBytes: number | undefined;
   checking = new AbortController();
   estimating = new AbortController();
 

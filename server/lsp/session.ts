@@ -268,9 +268,14 @@ export class Session {
     if (!configuration || !results.view.isPython) return this.setSnapshot(results, undefined);
 
     results.isBusy = true;
+    results.firstStepBytes = undefined;
     this.listener.onEstimate(results);
     if (results.view.text.length > HEAD_START_CHARACTERS) await Promise.race([checked, delay(HEAD_START_MS)]);
-    const latest = await this.estimate(configuration, signal);
+    const latest = await this.estimate(configuration, signal, (bytes) => {
+      if (signal.aborted) return;
+      results.firstStepBytes = bytes;
+      this.listener.onEstimate(results);
+    });
     const lastGood = results.snapshot?.estimate.syntaxErrors.length === 0 ? results.snapshot : undefined;
     const isBroken = latest.estimate.syntaxErrors.length > 0;
     if (isBroken && lastGood) return this.setSnapshot(results, { ...lastGood, isStale: true });
@@ -288,9 +293,13 @@ export class Session {
     }
   }
 
-  private async estimate({ request, run }: FileConfiguration, signal: AbortSignal): Promise<Snapshot> {
+  private async estimate(
+    { request, run }: FileConfiguration,
+    signal: AbortSignal,
+    onFirstStep: (bytes: number) => void,
+  ): Promise<Snapshot> {
     const views = new Map(this.open.all().map((view) => [view.path, view]));
-    let estimate: Estimate = await this.estimator.run("estimate", request, signal);
+    let estimate: Estimate = await this.estimator.run("estimate", request, signal, false, onFirstStep);
     const isScript = estimate.file === request.file && isOfScript(estimate);
     const [used] = isScript ? [] : this.recent.using(request.file).filter((script) => this.open.files().kind(script));
     if (used ?? estimate.file !== request.file) {

@@ -1,7 +1,7 @@
 // A thread that runs analysis jobs, one at a time, keeping its caches between them.
 import { parentPort, workerData } from "node:worker_threads";
 import { forgetListings } from "../analysis/check";
-import { startAnalysis } from "../analysis/start";
+import { keepResults, startAnalysis } from "../analysis/start";
 import { InputError } from "../shared/errors";
 import { cancellable } from "../shared/watchdog";
 import { diskFiles, UnreadableFile, withOverlay } from "../workspace/files";
@@ -16,10 +16,11 @@ function runJob(message: JobMessage): JobReply {
   const isCancelled = (): boolean => Atomics.load(cancelledId, 0) === message.id;
   if (message.listingsVersion !== listingsVersion) forgetListings();
   listingsVersion = message.listingsVersion;
+  const report = (progress: number): void => parentPort?.postMessage({ progress } satisfies JobReply);
   const job = JOBS[message.name] as (input: unknown, context: JobContext) => unknown;
   try {
     const files = withOverlay(diskFiles, message.overlay);
-    return { output: cancellable(isCancelled, () => job(message.input, { files, isCancelled })) };
+    return { output: cancellable(isCancelled, () => job(message.input, { files, isCancelled, report })) };
   } catch (error) {
     const isInputError = error instanceof InputError || error instanceof UnreadableFile;
     const text = error instanceof Error ? (isInputError ? error.message : error.stack) : undefined;
@@ -27,6 +28,7 @@ function runJob(message: JobMessage): JobReply {
   }
 }
 
+keepResults();
 void startAnalysis().then(() =>
   parentPort?.on("message", (message: JobMessage) => parentPort?.postMessage(runJob(message))),
 );

@@ -66,12 +66,11 @@ export function forEachReachable(roots: Iterable<unknown>, found: (object: Trace
   for (const root of roots) markFrom(root, found);
 }
 
-/** Ends the run, and calls `settled` with the time of death of each object: infinite for those still alive. */
+/** Calls `settled` with the time of death of each object: infinite for those still alive. */
 export function settleLifetimes(roots: Iterable<unknown>, settled: (object: Traced, diedAt: number) => void): void {
   forEachReachable(roots, (object) => settled(object, Infinity));
   const byStamp = Array<Traced[] | undefined>(clock - runStart + 1);
   for (const object of stamped) if (object.mark < markEpoch) (byStamp[object.stamp - runStart] ??= []).push(object);
-  stamped = [];
   let diedAt = clock;
   const settle = (object: Traced): void => settled(object, diedAt);
   const settleFrom = (holder: Traced): void => markFrom(holder, settle);

@@ -3,6 +3,7 @@ import { parseModule } from "../syntax/parser";
 import { reparseModule } from "../syntax/reparse";
 import { type Files, UnreadableFile } from "./files";
 import { pythonTextOf } from "./notebook";
+import { RecordedFiles } from "./recorded-files";
 
 /** Total length of the cached texts. Trees take about 15 bytes per character. */
 const MAX_CACHED_CHARACTERS = 3_000_000;
@@ -17,6 +18,11 @@ let cachedCharacters = 0;
 /** Parses a script or notebook, or returns the same object as before while it is unchanged. Throws `UnreadableFile`. */
 export function readSource(files: Files, path: string): Source {
   const version = files.version(path);
+  if (files instanceof RecordedFiles) {
+    const source = readSource(files.base, path);
+    files.sources.set(path, source);
+    return source;
+  }
   const known = cache.get(path);
   const isCurrent = known !== undefined && version !== undefined && known.version === version;
   const parse = (text: string): Module => (known ? reparseModule(known.source, text) : parseModule(text));

@@ -31,15 +31,13 @@ export class StatusBar implements vscode.Disposable {
 
   private show(status: FileStatus | undefined): void {
     if (!status || !(status.estimate ?? status.error ?? status.isBusy)) return this.item.hide();
-    const { estimate, error, isBusy, isStale } = status;
+    const { estimate, error, isBusy, isStale, firstStepBytes } = status;
     const hasFigures = estimate !== null && estimate.status !== "none";
-    const isOver = hasFigures && estimate.fits === false;
+    const isOver = hasFigures && estimate.fits === false && firstStepBytes === undefined;
     const icon = isBusy ? "sync~spin" : isStale ? "history" : error || isOver ? "warning" : "chip";
-    const text = hasFigures
-      ? headline(estimate) + basisText(status)
-      : isBusy
-        ? "Estimating GPU memory"
-        : "No GPU memory estimate";
+    const settled = hasFigures ? headline(estimate) + basisText(status) : undefined;
+    const early = firstStepBytes === undefined ? undefined : `${formatBytes(firstStepBytes)} in the first step…`;
+    const text = early ?? settled ?? (isBusy ? "Estimating GPU memory" : "No GPU memory estimate");
     this.item.text = `$(${icon}) ${text}${isStale ? " (stale)" : ""}`;
     this.item.tooltip = tooltipOf(status);
     const background = isOver && !estimate.isTentative ? "errorBackground" : error || isOver ? "warningBackground" : "";

@@ -25,6 +25,20 @@ test("a missing package raises only where the code expects it", () => {
   expect(interpret(text)).toMatchObject({ output: "fallback\n<unknown>\n", notes: [] });
 });
 
+test("a registry is filled after it is made, though its class is named like it", () => {
+  const library = `
+class OptimizerRegistry:
+    def __init__(self):
+        self.known = []
+default_registry = OptimizerRegistry()
+def _register_defaults():
+    default_registry.known.append("adamw")
+_register_defaults()
+`;
+  const text = "from optimizers import default_registry\nprint(default_registry.known)";
+  expect(withInstalled(text, { "optimizers.py": library }).output).toBe("['adamw']\n");
+});
+
 test("installed code runs only the statements that a used name needs", () => {
   const library = `
 print("import time")

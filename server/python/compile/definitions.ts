@@ -22,6 +22,7 @@ import { compileArguments } from "./calls";
 import { compileDeclaredParameters, parameterDirective } from "./directives";
 import { compileExpression } from "./expressions";
 import { compileStore } from "./names";
+import { noteReached } from "./reached";
 import { compileResumableBlock } from "./resumable";
 import { CompileScope } from "./scope";
 import { compileBlock } from "./statements";
@@ -54,8 +55,11 @@ function makeCode(outer: CompileScope, node: FunctionDef | Lambda, free: string[
   const { params } = node;
   const name = node.kind === "Lambda" ? "<lambda>" : node.name;
   const qualifiedName = outer.qualify(name);
-  const statementsOf = (): Statement[] =>
-    node.kind === "Lambda" ? [{ kind: "Return", start: node.body.start, end: node.end, value: node.body }] : node.body;
+  const statementsOf = (): Statement[] => {
+    if (node.kind === "Lambda") return [{ kind: "Return", start: node.body.start, end: node.end, value: node.body }];
+    if (outer.isUserCode) noteReached(outer.unit.file, qualifiedName);
+    return node.body;
+  };
   const byKeyword = params.filter(({ role }) => role === "ordinary" || role === "keywordOnly");
 
   function compileBody(): Body {

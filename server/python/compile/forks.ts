@@ -71,11 +71,11 @@ function isSetting(node: Node): boolean {
 /** `best = loss` under `loss < best` only moves the unknown along, and that is followed as it is. */
 function assignsOrReturns(scope: CompileScope, test: Expression, arms: readonly Node[]): boolean {
   const tested = new Set<string>();
-  walk([test], (node) => void tested.add(scope.textOf(node)));
+  const spelling = (node: Node): string => scope.textOf(node).replace(/#.*|\s/g, "");
+  walk([test], (node) => void tested.add(spelling(node)));
   let found = false;
   walk(arms, (node) => {
-    if (node.kind === "Assign" || node.kind === "Return")
-      found ||= !node.value || !tested.has(scope.textOf(node.value));
+    if (node.kind === "Assign" || node.kind === "Return") found ||= !node.value || !tested.has(spelling(node.value));
     found ||= node.kind === "AugAssign" || node.kind === "AnnAssign" || node.kind === "Delete";
   });
   return found;
