@@ -1,7 +1,9 @@
 // Bundles every entry point into dist/, beside the files that the bundles read at run time.
 import { build } from "esbuild";
+import { execFileSync } from "node:child_process";
+import { createHash } from "node:crypto";
 import { cpSync, mkdirSync, readdirSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
-import { createRequire } from "node:module";
+import { createRequire, isBuiltin } from "node:module";
 import { join } from "node:path";
 import { thirdPartyNotices } from "./notices.mjs";
 import { root } from "./tools.mjs";
@@ -22,8 +24,20 @@ const forNode = {
   banner: { js: '"use strict";const __bundleUrl=require("url").pathToFileURL(__filename).href;' },
 };
 
+/** A script that is started from bytecode has no `import()`, which web-tree-sitter uses for Node's own modules. */
+const builtinsByRequire = {
+  name: "builtins-by-require",
+  setup({ onResolve, onLoad }) {
+    onResolve({ filter: /^[a-z]/ }, ({ path, kind }) =>
+      kind === "dynamic-import" && isBuiltin(path) ? { path, namespace: "builtin" } : undefined,
+    );
+    onLoad({ filter: /./, namespace: "builtin" }, ({ path }) => ({ contents: `module.exports = require("${path}");` }));
+  },
+};
+
 const bundles = {
-  cli: { ...forNode, entryPoints: ["server/main.ts"], banner: { js: `#!/usr/bin/env node\n${forNode.banner.js}` } },
+  main: { ...forNode, entryPoints: ["server/main.ts"], plugins: [builtinsByRequire] },
+  cli: { ...forNode, entryPoints: ["server/launcher.ts"], banner: { js: `#!/usr/bin/env node\n${forNode.banner.js}` } },
   extension: { ...forNode, entryPoints: ["src/extension.ts"] },
   panel: { entryPoints: ["media/panel.ts"], outfile: join(dist, "panel/panel.js"), target: "chrome120" },
   styles: { entryPoints: ["media/panel.css"], outfile: join(dist, "panel/panel.css"), target: "chrome120" },
@@ -36,11 +50,14 @@ function writeAtomically(path, contents) {
   renameSync(temporary, path);
 }
 
+/** See server/shared/bundle.ts. */
+const stamped = (text) => `${text}//${createHash("sha256").update(text).digest("hex")}`;
+
 /** Returns the files that went in. */
 async function bundle(name) {
   const options = { absWorkingDir: root, bundle: true, write: false, outfile: join(dist, `${name}.js`) };
   const { outputFiles, metafile } = await build({ ...options, metafile: true, ...bundles[name] });
-  for (const file of outputFiles) writeAtomically(file.path, file.contents);
+  for (const { path, text } of outputFiles) writeAtomically(path, name === "main" ? stamped(text) : text);
   return Object.keys(metafile.inputs);
 }
 
@@ -69,8 +86,21 @@ async function buildModels() {
   await builder.buildModels(join(root, "server/models"), join(dist, "models"), syntaxChangedAt);
 }
 
+/** Estimating the example shows which functions a command needs first. */
+async function saveBytecode() {
+  const outfile = join(dist, `save-bytecode.${process.pid}.cjs`);
+  await build({ ...forNode, absWorkingDir: root, bundle: true, entryPoints: ["scripts/save-bytecode.ts"], outfile });
+  for (const name of readdirSync(dist)) if (name.endsWith(".bytecode")) rmSync(join(dist, name), { force: true });
+  try {
+    execFileSync(process.execPath, [outfile, "estimate", "examples/train_gpt.py", "--gpu", "h100"], { cwd: root });
+  } finally {
+    rmSync(outfile);
+  }
+}
+
 for (const folder of ["models", "panel"]) mkdirSync(join(dist, folder), { recursive: true });
 const bundled = await Promise.all(Object.keys(bundles).map(bundle));
 const copied = copyAssets();
 await buildModels();
+await saveBytecode();
 writeFileSync(join(dist, "THIRD-PARTY-NOTICES.txt"), thirdPartyNotices([...bundled.flat(), ...copied]));

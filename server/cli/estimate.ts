@@ -1,5 +1,4 @@
 import { estimate } from "../analysis/estimate";
-import { tuneForShortRun } from "../shared/engine-tuning";
 import { InputError } from "../shared/errors";
 import { diskFiles } from "../workspace/files";
 import { type Command, EXIT, printJson } from "./command";
@@ -22,7 +21,6 @@ export const command: Command = {
   async run(invocation) {
     const device = invocation.text("device") ?? "gpu";
     if (device !== "gpu" && device !== "cpu") throw new InputError(`--device must be gpu or cpu, not "${device}"`);
-    tuneForShortRun();
     const target = await targetFrom(invocation, { device, steps: invocation.count("steps"), advises: true });
     const { request, settings } = target;
     const result = target.estimate ?? estimate(request, diskFiles);

@@ -1,5 +1,6 @@
 // The `vramlens` command: picks a subcommand, and turns failures into one line and an exit status.
 import { version } from "../../package.json";
+import { tuneForShortRun } from "../shared/engine-tuning";
 import { InputError } from "../shared/errors";
 import { UnreadableFile } from "../workspace/files";
 import { type Command, EXIT, Invocation } from "./command";
@@ -25,6 +26,8 @@ const COMMANDS: Record<string, CommandEntry> = {
   dap: { summary: "Run the debug adapter", load: () => import("./dap") },
   lsp: { summary: "Run the language server", load: () => import("./lsp") },
 };
+
+const ESTIMATING = new Set(["estimate", "fix", "fit", "model"]);
 
 function table(rows: [string, string][]): string {
   const width = Math.max(...rows.map(([name]) => name.length));
@@ -66,6 +69,7 @@ async function dispatch([name, ...argv]: string[]): Promise<number> {
   const { command } = await COMMANDS[name].load();
   const own = argv.includes("--") ? argv.slice(0, argv.indexOf("--")) : argv;
   if (own.includes("--help") || own.includes("-h")) return print(commandHelp(name, command));
+  if (ESTIMATING.has(name)) tuneForShortRun();
   return command.run(new Invocation(argv, command.options));
 }
 

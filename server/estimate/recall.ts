@@ -1,6 +1,7 @@
 // Spares a run after an edit that cannot change it: one to comments, spacing, or a function that is never called.
+import { isDeepStrictEqual } from "node:util";
 import { hasBeenReached } from "../python/compile/reached";
-import type { EstimateRequest } from "../shared/estimate";
+import type { EstimateRequest, Overrides } from "../shared/estimate";
 import { type Moves, movesBetween } from "../syntax/same-code";
 import { type Files, UnreadableFile } from "../workspace/files";
 import { RecordedFiles } from "../workspace/recorded-files";
@@ -12,6 +13,7 @@ const MAX_KEPT = 16;
 
 interface Kept {
   key: string;
+  overrides: Overrides | undefined;
   inputs: RecordedFiles;
   result: unknown;
 }
@@ -41,12 +43,12 @@ function movesSince(inputs: RecordedFiles, files: Files): Map<string, Moves> | u
   return movesByFile;
 }
 
-function recall({ inputs, result }: Kept, request: EstimateRequest, files: Files): unknown {
+function recall({ overrides, inputs, result }: Kept, request: EstimateRequest, files: Files): unknown {
   try {
     const moves = movesSince(inputs, files);
     // Overrides name their guesses by where those were.
-    if (!moves || (moves.size > 0 && request.overrides) || !inputs.agreesWith(files)) return undefined;
-    return relocated(result, moves);
+    const isSameRequest = moves && isDeepStrictEqual(relocated([overrides], moves), [request.overrides]);
+    return isSameRequest && inputs.agreesWith(files) ? relocated(result, moves) : undefined;
   } catch (error) {
     if (error instanceof UnreadableFile) return undefined;
     throw error;
@@ -61,7 +63,7 @@ export function recalled<Result>(
   compute: (files: Files) => Result,
 ): Result {
   if (!kept) return compute(files);
-  const key = JSON.stringify([kind, request]);
+  const key = JSON.stringify([kind, { ...request, overrides: undefined }]);
   for (const each of kept) {
     const result = each.key === key ? recall(each, request, files) : undefined;
     if (result === undefined) continue;
@@ -70,6 +72,6 @@ export function recalled<Result>(
   }
   const inputs = new RecordedFiles(files);
   const result = compute(inputs);
-  kept = [{ key, inputs, result }, ...kept.slice(0, MAX_KEPT - 1)];
+  kept = [{ key, overrides: request.overrides, inputs, result }, ...kept.slice(0, MAX_KEPT - 1)];
   return result;
 }

@@ -26,7 +26,9 @@ function relocate(value: unknown, movesByFile: ReadonlyMap<string, Moves>): unkn
   if (typeof value === "string") return relocateText(value, movesByFile);
   if (typeof value !== "object" || value === null) return value;
   if (Array.isArray(value)) return value.map((item) => relocate(item, movesByFile));
-  const copy = Object.fromEntries(Object.entries(value).map(([key, item]) => [key, relocate(item, movesByFile)]));
+  const copy = Object.fromEntries(
+    Object.entries(value).map(([key, item]) => [relocateText(key, movesByFile), relocate(item, movesByFile)]),
+  );
   const { file, line, start, end } = copy;
   const moves = typeof file === "string" ? movesByFile.get(file) : undefined;
   if (moves && typeof line === "number") {

@@ -2,7 +2,7 @@
 import { setFlagsFromString } from "node:v8";
 
 /** How many times hotter than by default code must be before a short run pays for optimising it. */
-const PATIENCE = 30;
+const PATIENCE = 3;
 /** The parser's lexer is one huge function, worth optimising only for far more text than a script and its imports. */
 const WASM_BUDGET = 1_000_000_000;
 
@@ -14,16 +14,20 @@ function optimisingThreshold(): string[] {
   return major === 12 || major === 13 ? [`--invocation-count-for-turbofan=${PATIENCE * 3000}`] : [];
 }
 
+/** The interpreter calls the same helpers from everywhere. Inlining less cuts compiling, and costs little speed. */
+const LESS_INLINING = ["--max-inlined-bytecode-size-cumulative=200", "--max-inlined-bytecode-size=100"];
+
 /** By default, half the processor time of one estimate goes into optimising code that is never run again. */
 export function tuneForShortRun(): void {
-  for (const flag of [...optimisingThreshold(), `--wasm-tiering-budget=${WASM_BUDGET}`]) setFlagsFromString(flag);
+  // Most of what an estimate makes lives until its end, so a small young generation only copies it about.
+  const flags = [...optimisingThreshold(), ...LESS_INLINING, "--semi-space-growth-factor=16"];
+  for (const flag of [...flags, `--wasm-tiering-budget=${WASM_BUDGET}`]) setFlagsFromString(flag);
 }
 
 export function tuneForServer(): void {
   // V8 lets a heap grow fourfold between collections, which suits a short run and not one that lasts all day.
   setFlagsFromString("--heap-growing-percent=40");
-  // The interpreter calls the same helpers from everywhere. Inlining less cuts compiling, and costs little speed.
-  setFlagsFromString("--max-inlined-bytecode-size-cumulative=200");
+  for (const flag of LESS_INLINING) setFlagsFromString(flag);
   // The workers' young generations are small, so waiting for helper threads takes longer than the work they share.
   setFlagsFromString("--no-parallel-scavenge");
 }

@@ -39,6 +39,13 @@ _register_defaults()
   expect(withInstalled(text, { "optimizers.py": library }).output).toBe("['adamw']\n");
 });
 
+test("an installed module lists the names that nothing has used yet", () => {
+  const text = "import tables\nprint([name for name in dir(tables) if name[0] != '_'])";
+  expect(withInstalled(text, { "tables.py": "import os\nSIZE = 3\ndef load(): pass" }).output).toBe(
+    "['SIZE', 'load', 'os']\n",
+  );
+});
+
 test("installed code runs only the statements that a used name needs", () => {
   const library = `
 print("import time")

@@ -1,5 +1,5 @@
 // Methods of `object`, `type`, descriptors, `super` and modules.
-import { bindsLazily, createModule, subclassesOf } from "../imports/importer";
+import { bindsLazily, createModule, lazyNamesOf, subclassesOf } from "../imports/importer";
 import {
   bind,
   deleteOrdinaryAttr,
@@ -76,7 +76,8 @@ export function namesOf(object: Value): string[] {
   const tables = [...classes, object].flatMap((owner) =>
     owner instanceof PyObject && owner.attrs ? [owner.attrs] : [],
   );
-  return [...new Set(tables.flatMap((table) => [...table.keys()]))];
+  const unforced = object instanceof PyModule ? lazyNamesOf(object) : [];
+  return [...new Set([...tables.flatMap((table) => [...table.keys()]), ...unforced])];
 }
 
 defineMethods(types.object, {

@@ -323,6 +323,11 @@ export function bindsLazily(module: PyModule): boolean {
   return Boolean(record?.lazy ?? record?.installed);
 }
 
+/** The names that an installed module would bind if they were asked for. */
+export function lazyNamesOf(module: PyModule): string[] {
+  return [...(registry().records.get(installedBehind(module) ?? module)?.lazy?.names ?? [])];
+}
+
 /** `cls.__subclasses__()`, which for a library's class first defines those that its own module has not got to yet. */
 export function subclassesOf(cls: PyClass): PyClass[] {
   const home = registry().modules.map.get(cls.attrs.get("__module__") ?? null);

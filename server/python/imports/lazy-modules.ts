@@ -125,6 +125,11 @@ export class LazyNames {
     return this.file.outline.starImports;
   }
 
+  /** Those that a plain definition, assignment or import binds. */
+  get names(): Iterable<string> {
+    return this.file.outline.byName.keys();
+  }
+
   forceHeirsOf(base: string): void {
     for (const [, name, bases] of this.file.text.matchAll(/^class (\w+)\(([^)]*)/gm)) {
       if (bases.split(/\W+/).includes(base)) this.force(name);
