@@ -1,6 +1,6 @@
 """Record the scratch space that cuDNN asks for, over random configurations of single operators.
 
-    python sweep_cudnn.py conv|benchmark|rnn|packed SEED SECONDS OUT.jsonl.gz
+    python sweep_cudnn.py conv|points|benchmark|rnn|packed SEED SECONDS OUT.jsonl.gz
 
 Sizes are drawn from those that networks commonly use. No configuration is taken from a training script.
 """
@@ -24,6 +24,8 @@ MAX_FLOPS = 4e11
 BATCHES = [1, 2, 4, 8, 16, 32, 64, 128, 256] * 3 + [3, 6, 12, 24, 48, 96, 100, 512]
 WIDTHS = [32, 64, 128, 256, 512] * 5 + [16, 96, 192, 384, 768, 1024] * 2
 WIDTHS += [8, 24, 40, 48, 80, 144, 160, 320, 576, 640, 960, 1280, 2048, 10, 21, 100]
+POINT_FEATURES = [3, 6, 9, 67, 131, 259, 1088]
+NEIGHBOURS = [1, 16, 20, 32, 64, 128]
 SIDES = {
     1: [32, 50, 100, 128, 200, 256, 512, 1000, 1024, 2048, 3000, 4096, 8192, 16000],
     2: [4, 7, 8, 14, 16, 28, 32, 56, 64, 112, 128, 224, 256] * 3 + [12, 20, 24, 40, 48, 80, 96, 160, 384, 512],
@@ -31,9 +33,10 @@ SIDES = {
 }
 
 
-def random_convolution(rng: random.Random) -> dict[str, Any]:
+def random_convolution(rng: random.Random, points: bool) -> dict[str, Any]:
+    """With `points`, it runs along a sequence or over the neighbours of a cloud's points, mostly with a kernel of 1."""
     while True:
-        rank = rng.choices([1, 2, 3], [10, 78, 12])[0]
+        rank = rng.choices([1, 2, 3], [75, 25, 0] if points else [10, 78, 12])[0]
         kind = rng.choices(["plain", "stem", "head", "depthwise", "grouped", "up"], [58, 10, 7, 7, 4, 14])[0]
         inputs = rng.choice(WIDTHS)
         outputs = rng.choice([inputs, inputs, inputs * 2, inputs // 2, inputs * 4, inputs // 4, rng.choice(WIDTHS)])
@@ -58,19 +61,23 @@ def random_convolution(rng: random.Random) -> dict[str, Any]:
         size = [rng.choice(SIDES[rank])] * rank
         if rank > 1 and rng.random() < 0.2:
             size[0] = rng.choice(SIDES[rank])
+        if points and (rank == 2 or (kind != "up" and rng.random() < 0.6)):
+            kind, kernel, stride, groups = "plain", 1, 1, 1
+            inputs = rng.choice([inputs] * 4 + [rng.choice(POINT_FEATURES)])
+            size = size if rank == 1 else rng.sample([rng.choice(SIDES[1][:10]), rng.choice(NEIGHBOURS)], 2)
         dilation = rng.choice([2, 4]) if (kernel, stride) == (3, 1) and rng.random() < 0.05 else 1
         padding = 0 if kernel == stride or rng.random() < 0.05 else dilation * (kernel - 1) // 2
         batch = rng.choice(BATCHES)
-        points = batch * math.prod(size)
-        output_points = points * stride**rank if kind == "up" else points / stride**rank
+        positions = batch * math.prod(size)
+        output_positions = positions * stride**rank if kind == "up" else positions / stride**rank
         weights = inputs * outputs * kernel**rank / groups
-        elements = points * inputs + output_points * outputs + weights
+        elements = positions * inputs + output_positions * outputs + weights
         if inputs % groups or outputs % groups or min(size) + 2 * padding <= dilation * (kernel - 1):
             continue
         if (
             MIN_ELEMENTS < elements < MAX_ELEMENTS
             and weights < 3e7
-            and weights * min(points, output_points) < MAX_FLOPS
+            and weights * min(positions, output_positions) < MAX_FLOPS
         ):
             dtype = rng.choices(["float32", "bfloat16", "float16"], [60, 22, 18])[0]
             last = rank > 1 and rng.random() < 0.2
@@ -103,8 +110,8 @@ def transient_bytes(run: Callable[[], Any]) -> int:
     return int(requested["peak"] - requested["current"])
 
 
-def measure_convolution(rng: random.Random) -> dict[str, Any]:
-    config = random_convolution(rng)
+def measure_convolution(rng: random.Random, points: bool = False) -> dict[str, Any]:
+    config = random_convolution(rng, points)
     rank, groups = len(config["size"]), config["groups"]
     layout = torch.contiguous_format
     if config["channelsLast"]:
@@ -170,7 +177,11 @@ def main() -> None:
     deadline = time.time() + float(seconds)
     rng = random.Random(int(seed))
     torch.backends.cudnn.benchmark = kind == "benchmark"
-    measure = {"rnn": measure_rnn, "packed": lambda rng: measure_rnn(rng, packed=True)}.get(kind, measure_convolution)
+    measure = {
+        "rnn": measure_rnn,
+        "packed": lambda rng: measure_rnn(rng, packed=True),
+        "points": lambda rng: measure_convolution(rng, points=True),
+    }.get(kind, measure_convolution)
     with gzip.open(path, "wt") as out:
         while time.time() < deadline:
             failures = torch.cuda.memory_stats().get("num_ooms", 0)

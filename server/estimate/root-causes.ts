@@ -3,6 +3,7 @@ import { askAboutBatches, forwardPasses, reachedShare } from "../bindings/batche
 import { isAboutData, isAboutMissingFile, run } from "../python";
 import type { Assumption } from "../shared/estimate";
 import { session } from "../tensor";
+import { asides } from "./unfollowed";
 
 /** Models often have a head or two that training does not use. */
 const NEARLY_ALL = 0.95;
@@ -15,7 +16,7 @@ function causeOf({ message }: Assumption, reasons: string[]): string | undefined
 
 /**
  * If gradients came through the graph to the whole model, what missing data hid was small change: a loss's labels, a
- * metric. That leaves the peak open above, but it is a whole step and no mere lower bound.
+ * metric, the classes' weights. That leaves the peak open above, but it is a whole step and no mere lower bound.
  */
 function excuseWorkOnLabels(notes: Assumption[]): void {
   const left = notes.filter(({ kind }) => kind === "skipped");
@@ -25,7 +26,8 @@ function excuseWorkOnLabels(notes: Assumption[]): void {
   const afterForward = notes.slice(notesBeforeForward);
   const isExcused = ({ cause }: Assumption): boolean =>
     cause !== undefined && (isAboutData(cause) || run.reasons.has(FOLLOWS + cause));
-  if (hasLostLayer || !left.every((note) => afterForward.includes(note) && isExcused(note))) return;
+  const sparesModel = (note: Assumption): boolean => afterForward.includes(note) || run.state(asides).has(note.message);
+  if (hasLostLayer || !left.every((note) => sparesModel(note) && isExcused(note))) return;
   for (const note of left) note.kind = "assumed";
   run.doubts.isOpenAbove = true;
 }

@@ -19,6 +19,14 @@ import type { Tensor } from "../tensor";
 
 const TRAINING_CALLS = [".backward", ".zero_grad", ".fit", ".generate", ".cuda"];
 
+/** The messages about work that was left out whole, and so has made no other size wrong. */
+export const asides = (): Set<string> => new Set();
+
+const skipAside: typeof skipped = (message, ...rest) => {
+  run.state(asides).add(message);
+  skipped(message, ...rest);
+};
+
 export function listUnfollowedCall(callee: Unknown, args: Value[], result: Unknown | undefined): void {
   const { owner = null, path = "", reason, remedy } = callee;
   const handed = args.map(userFunctionIn).find((fn) => fn && mayUseDevice(fn, !callee.isInert, new Set()));
@@ -34,11 +42,12 @@ export function listUnfollowedCall(callee: Unknown, args: Value[], result: Unkno
       assume(`This batch is sized by the first layer that takes it: ${reason}.`);
   } else if (owner instanceof Unknown && movesToDevice(path, args)) {
     const advice = owner.remedy ?? { kind: "comment" as const, text: SHAPE_COMMENT };
-    skipped(`Something of unknown size goes to the GPU: ${owner.reason}.`, advice, owner.namedAt);
+    skipAside(`Something of unknown size goes to the GPU: ${owner.reason}.`, advice, owner.namedAt);
   } else if ([owner, ...args].some(bearsOnDevice)) {
     // It may quantise, freeze or shard what it is given.
-    if ([owner, ...args].some(isLayer)) run.doubts.distrustModel();
-    skipped(`${path.replace(/^\./, "") || "This call"} is not followed: ${reason}.`, remedy);
+    const takesLayer = [owner, ...args].some(isLayer);
+    if (takesLayer) run.doubts.distrustModel();
+    (takesLayer ? skipped : skipAside)(`${path.replace(/^\./, "") || "This call"} is not followed: ${reason}.`, remedy);
   }
 }
 

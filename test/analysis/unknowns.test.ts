@@ -29,9 +29,10 @@ test.each([
   expect(settled).toMatchObject({ status: "complete", parameterBytes: 12 * LAYER_BYTES });
 });
 
-test("an unknown input is partial until a comment gives its shape", () => {
+test("an unknown input is guessed, with no upper bound, until a comment gives its shape", () => {
   const model = "model = nn.Linear(64, 64)";
-  expect(estimateText(training(model, `${LOAD}.cuda()`)).status).toBe("partial");
+  const guessed = estimateText(training(model, `${LOAD}.cuda()`));
+  expect([guessed.status, guessed.peakRangeBytes[1]]).toEqual(["assumed", null]);
   const settled = estimateText(training(model, `${LOAD}.cuda()  # vramlens: shape=(8, 64)`));
   expect(settled).toMatchObject({
     status: "complete",

@@ -21,6 +21,8 @@ const newPasses = () => ({
   given: new Set<Tensor>(),
   /** A layer with weights to train was given an unknown. */
   hasLostLayer: false,
+  /** Why the outputs of layers have been unknown. */
+  lostOutputs: new Set<string>(),
 });
 
 export const forwardPasses = (): ReturnType<typeof newPasses> => run.state(newPasses);
@@ -41,7 +43,8 @@ export function enterLayer(layer: PyObject, input: Value, children: ChildTable, 
 }
 
 export function leaveLayer(start: number, output: Value): Value {
-  const { outputs } = forwardPasses();
+  const { outputs, lostOutputs } = forwardPasses();
+  if (output instanceof Unknown) lostOutputs.add(output.reason);
   if (!session.gradEnabled) return output;
   if (output instanceof TensorValue && output.tensor.gradFn) outputs.length = Math.min(start, outputs.length);
   outputs.push(output);

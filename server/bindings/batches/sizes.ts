@@ -91,4 +91,6 @@ export const samplingRate = (): number => namedSizes(/sampl(e|ing)_?rate$|^_*sr$
 
 /** For data that reaches the GPU by some other way than a data loader. */
 export const namedBatchSize = (): number | undefined =>
-  run.batchSizes.at(-1)?.size ?? namedSizes(/^_*((train_)?batch_?size(_per_gpu)?|bs)$/i)[0];
+  run.batchSizes.at(-1)?.size ??
+  namedSizes(/^_*((train_)?batch_?size(_per_gpu)?|bs)$/i)[0] ??
+  namedSizes(/batch_?size/i)[0];

@@ -1,6 +1,9 @@
 // Makes up the input of a layer that is given an unread batch, from what the source says of it and what the layer needs.
 import {
+  asIndex,
   assume,
+  isAboutData,
+  Unknown,
   callMethod,
   importModule,
   str,
@@ -11,10 +14,11 @@ import {
   toArray,
   type Value,
 } from "../../python";
-import { showShape } from "../../tensor";
-import { learnShape, TensorValue, UnreadArray } from "../bridge";
+import { session, showShape } from "../../tensor";
+import { learnShape, stacked, TensorValue, UnreadArray } from "../bridge";
 import type { Axis } from "../bridge/outline";
-import { dataSize } from "./sizes";
+import { forwardPasses } from "./lost-loss";
+import { dataSize, namedBatchSize } from "./sizes";
 
 /** In what a layer needs: any number of axes. */
 const ANY_AXES = "...";
@@ -63,8 +67,26 @@ function inputFor(layer: PyObject, array: UnreadArray): Value {
   return made instanceof TensorValue ? (array.standIn = made) : array;
 }
 
+/** Data that a whole model is given is a batch, however it got there. With no batch size, it is all the rows at once. */
+function asUnreadBatch(value: Value): Value {
+  if (!(value instanceof Unknown) || value.isInert || value.isCount || value.isNumber) return value;
+  if ((value instanceof UnreadArray && value.batchSize !== undefined) || !isAboutData(value.reason)) return value;
+  // What is left of a pass that was not followed is no input.
+  if (forwardPasses().lostOutputs.has(value.reason)) return value;
+  const own = value instanceof UnreadArray ? value.outline?.axes[0]?.size : undefined;
+  const rows = Object.assign(value.derive(), { isCount: true });
+  const size = typeof own === "number" ? own : (namedBatchSize() ?? asIndex(rows));
+  const batch =
+    typeof own === "number" && value instanceof UnreadArray
+      ? UnreadArray.like(value, value.outline)
+      : stacked(new Unknown(value.reason, value.place), size);
+  return Object.assign(batch, { batchSize: size, namedAt: value.namedAt });
+}
+
 /** `args` are those of a layer's call, the layer first. */
 export function settleInput(layer: PyObject, args: Value[], kwargs: Kwargs | undefined): void {
+  if (session.log.scope === undefined && !run.isLoadingData)
+    for (let at = 1; at < args.length; at++) args[at] = asUnreadBatch(args[at]);
   const [name, input] = args.length > 1 ? [undefined, args[1]] : (kwargs?.entries().next().value ?? []);
   if (!(input instanceof UnreadArray) || input.batchSize === undefined) return;
   if (name === undefined) args[1] = inputFor(layer, input);

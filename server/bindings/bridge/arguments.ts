@@ -27,6 +27,17 @@ export class UnknownTensor {
   constructor(readonly value: Unknown) {}
 }
 
+/** Thrown where a dense tensor is needed and an object with an `_operate` method is found, which then gets the call. */
+export class ForeignOperand {
+  constructor(readonly value: Value) {}
+}
+
+function refuse(value: Value, expected: string): never {
+  const cls = classOf(value ?? null);
+  if (cls.lookup("_operate")) throw new ForeignOperand(value);
+  return raise("TypeError", `expected ${expected}, not ${cls.name}`);
+}
+
 export function isMissing(value: Value | undefined): value is null | undefined {
   return value === undefined || value === null;
 }
@@ -34,7 +45,7 @@ export function isMissing(value: Value | undefined): value is null | undefined {
 export function asTensor(value: Value): Tensor {
   if (value instanceof TensorValue) return value.tensor;
   if (value instanceof Unknown) throw new UnknownTensor(value);
-  return raise("TypeError", `expected a tensor, not ${classOf(value ?? null).name}`);
+  return refuse(value, "a tensor");
 }
 
 export function asTensors(value: Value): Tensor[] {
@@ -64,7 +75,7 @@ export function operandOf(value: Value): Operand | undefined {
 }
 
 export function asOperand(value: Value): Operand {
-  return operandOf(value) ?? raise("TypeError", `expected a tensor or a number, not ${classOf(value).name}`);
+  return operandOf(value) ?? refuse(value, "a tensor or a number");
 }
 
 function optional<Kind>(convert: (value: Value) => Kind): (value: Value | undefined) => Kind | undefined {

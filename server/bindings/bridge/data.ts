@@ -1,6 +1,7 @@
 // Moving elements between Python's numbers and lists, and tensors.
 import {
   asIndex,
+  assume,
   capturingPins,
   compare,
   numberOf,
@@ -17,7 +18,19 @@ import {
   Unknown,
   type Value,
 } from "../../python";
-import { bool, type Device, type DType, int64, numelOf, promoteTypes, range, session, type Tensor } from "../../tensor";
+import {
+  bool,
+  type Device,
+  type DType,
+  empty,
+  int64,
+  numelOf,
+  promoteTypes,
+  range,
+  session,
+  showShape,
+  type Tensor,
+} from "../../tensor";
 import { type Scalar, scalarType, scalarValue } from "../../tensor/operand";
 import { arange, fromValues } from "../../tensor/ops/creation";
 import { asSample, fillValues, sampleOf, type Values, valuesOf } from "../../tensor/values";
@@ -47,8 +60,19 @@ function shapeOfData(data: Value): number[] {
   return [length, ...(data.items.length > 0 ? shapeOfData(data.items[0]) : [])];
 }
 
+/** That of a matrix cut from unread data, as by `poses[i, :3, :4]`. In a sample, channels may yet follow. */
+function statedShapeOf({ outline, batchSize, reason }: UnreadArray): number[] | undefined {
+  const sizes = outline?.axes.map(({ size }) => size) ?? [];
+  const shape = sizes.filter((size) => typeof size === "number");
+  if (run.isLoadingData || batchSize !== undefined || shape.length < Math.max(2, sizes.length)) return undefined;
+  if (!outline?.isClosed) assume(`This array is taken to be ${showShape(shape)}, as it was cut: ${reason}.`);
+  return shape;
+}
+
 /** A new tensor from a number, or from nested sequences of numbers and tensors. `floatType` is for Python's floats. */
 export function tensorFromData(data: Value, dtype: DType | undefined, device: Device, floatType?: DType): Tensor {
+  const stated = data instanceof UnreadArray && statedShapeOf(data);
+  if (stated) return empty(stated, dtype ?? floatType ?? session.defaultDtype, device);
   if (data instanceof Unknown && data.guess === undefined) throw new UnknownTensor(data);
   if (data instanceof PyRange) return arange(data.start, data.stop, data.step, dtype ?? int64, device);
   const shape = shapeOfData(data);

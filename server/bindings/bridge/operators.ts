@@ -1,10 +1,13 @@
 // Natives that work on tensors: they wrap their results, and turn unknown operands and shape errors into Python's terms.
 import {
+  callMethod,
   type Kwargs,
   Native,
   native,
   type PyClass,
+  PyDict,
   PySequence,
+  PyTuple,
   raise,
   raiseAsFramework,
   skipped,
@@ -12,7 +15,7 @@ import {
   type Value,
 } from "../../python";
 import { session, TensorError } from "../../tensor";
-import { UnknownTensor } from "./arguments";
+import { ForeignOperand, UnknownTensor } from "./arguments";
 import { EXCEPTIONS } from "./rules";
 import { afterOperation } from "./unread-operations";
 import { type Result, tensorsIn, toValue } from "./value";
@@ -40,7 +43,8 @@ function leaveOut(name: string, cause: Unknown, args: Value[], kwargs: Kwargs | 
   const onDevice = [...args, ...(kwargs?.values() ?? [])].some(
     (value) => !isTally(value) && tensorsIn(value).some((tensor) => tensor.device.kind === session.measured),
   );
-  if (onDevice) skipped(`${name} is left out, as an operand is unknown: ${cause.reason}.`, cause.remedy, cause.namedAt);
+  // A write in place needs no memory, wherever it goes.
+  if (onDevice && name !== "__setitem__") skipped(`${name} is left out, as an operand is unknown: ${cause.reason}.`, cause.remedy, cause.namedAt);
   return afterOperation(name, cause, args, kwargs);
 }
 
@@ -52,6 +56,8 @@ export function guarded(name: string, invoke: Native["invoke"]): Native {
       return invoke(args, kwargs);
     } catch (error) {
       if (error instanceof UnknownTensor) return leaveOut(name, error.value, args, kwargs);
+      if (error instanceof ForeignOperand)
+        return callMethod(error.value, "_operate", [name, new PyTuple(args), PyDict.of([...(kwargs ?? [])])]);
       if (error instanceof TensorError)
         (error.isFrameworks ? raiseAsFramework : raise)(EXCEPTIONS[error.kind], error.message);
       throw error;

@@ -36,7 +36,7 @@ import { asSample, fillValues } from "../../tensor/values";
 import { asOperand, asTensor, operandOf } from "./arguments";
 import { compareDraw, itemOf, tensorFromData } from "./data";
 import { addMethods, guarded, operators } from "./operators";
-import { guessOpenEnds, windowLength } from "./windows";
+import { guessOpenEnds, noteShift, windowLength } from "./windows";
 import { TensorValue, unwrap, wrap } from "./value";
 import { pickedBy, withPlainSlices } from "./varying-subscripts";
 
@@ -138,7 +138,12 @@ export function defineArrayProtocols(cls: PyClass, resultClass?: PyClass): void 
   for (const [stem, name] of Object.entries(ARITHMETIC)) {
     cls.define(
       `__${stem}__`,
-      binary(name, (self, other) => pointwise(name, [self, other])),
+      binary(name, (self, other) => {
+        const result = pointwise(name, [self, other]);
+        if (typeof other === "number" && (name === "add" || name === "sub"))
+          noteShift(result, self, name === "add" ? other : -other);
+        return result;
+      }),
     );
     cls.define(
       `__r${stem}__`,

@@ -1,6 +1,7 @@
 // What subscripts, arithmetic and common functions do to the outline of an array that could not be read. After any
 // other operation, only its batch is remembered.
 import {
+  asIndex,
   defineMethods,
   ELLIPSIS,
   type Kwargs,
@@ -147,6 +148,15 @@ function dtypeAmong(values: Value[]): string | undefined {
   return names.map((value) => /\w+(?=\W*$)/.exec(str(value))?.[0] ?? "").find((name) => DTYPES.has(name));
 }
 
+/** An array that is made with one unknown size still has its others. */
+function filled(cause: Unknown, shape: Value, options: Value[]): Unknown {
+  const isListed = shape instanceof PySequence && !shape.unknownSize;
+  const sizes = isListed ? shape.items : shape === cause && !cause.path?.endsWith("shape") && !(cause instanceof UnreadShape) ? [cause] : undefined;
+  const known = (size: Value): number | undefined => size instanceof Unknown && size.guess === undefined ? undefined : asIndex(size);
+  const outline = sizes ? Outline.of(sizes.map(known)) : shape instanceof UnreadShape ? shape.array.outline : undefined;
+  return UnreadArray.like(cause, outline, dtypeAmong(options));
+}
+
 /** The array first. */
 function operandsOf(name: string, args: Value[]): Value[] {
   if (name === "_legacy_tensor" && args[0] instanceof PyTuple) return [...args[0].items, ...args.slice(1)];
@@ -157,6 +167,7 @@ function operandsOf(name: string, args: Value[]): Value[] {
 export function afterOperation(name: string, cause: Unknown, args: Value[], kwargs?: Kwargs): Unknown {
   const [first, ...rest] = operandsOf(name, args);
   const others = [...rest, ...(kwargs?.values() ?? [])];
+  if (name === "full" && !cause.isInert) return filled(cause, first, others);
   if (cause.isInert || cause.isCount) return cause.derive();
   if (first instanceof PySequence) {
     const outline = joined(name, first, KEEPING_SHAPE.has(name) ? 0 : (numberOf(others[0]) ?? 0));

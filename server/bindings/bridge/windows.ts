@@ -18,12 +18,40 @@ function distance(start: Value, stop: Value): number | undefined {
   return from < 0 === (stop === null || to < 0) ? to - from : undefined;
 }
 
+/** An element of a storage as it was when it was read, and what has been added to it. */
+interface Shift {
+  origin: string;
+  by: number;
+}
+
+const shifts = new WeakMap<Tensor, Shift>();
+
+function shiftOf(x: Tensor): Shift {
+  const { id, version } = x.storage;
+  return (version === 0 ? shifts.get(x) : undefined) ?? { origin: `${id}:${version}:${x.offset}`, by: 0 };
+}
+
+/** Remembers that `sum` is `x + by`, if `x` could be the start of a window. */
+export function noteShift(sum: Tensor, x: Tensor, by: number): void {
+  if (x.numel !== 1 || x.dtype.kind !== "int") return;
+  const before = shiftOf(x);
+  shifts.set(sum, { origin: before.origin, by: before.by + by });
+}
+
+function shiftBetween(start: Value, stop: Value): number | undefined {
+  if (!(start instanceof TensorValue && stop instanceof TensorValue)) return undefined;
+  const [from, to] = [shiftOf(start.tensor), shiftOf(stop.tensor)];
+  return from.origin === to.origin ? to.by - from.by : undefined;
+}
+
 /** How many items the slice takes from data that is long enough, or of `length` if that is known. */
 export function windowLength({ start, stop, step }: PySlice, length?: number): number | undefined {
   const [from, to, stride] = [plainBound(start), plainBound(stop), step === null ? 1 : numberOf(step)];
   const fromStart = (bound: Value, otherwise: number): Value =>
     bound === null ? otherwise : typeof bound === "number" && bound < 0 ? bound + (length ?? 0) : bound;
-  const span = length === undefined ? distance(from, to) : distance(fromStart(from, 0), fromStart(to, length));
+  const span =
+    shiftBetween(start, stop) ??
+    (length === undefined ? distance(from, to) : distance(fromStart(from, 0), fromStart(to, length)));
   if (span === undefined || stride === undefined || stride <= 0 || span <= 0) return undefined;
   return Math.ceil(Math.min(span, length ?? Infinity) / stride);
 }

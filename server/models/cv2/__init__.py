@@ -27,18 +27,18 @@ def __getattr__(name: str) -> Any:
     raise AttributeError(name)
 
 
-def imread(filename: Any, flags: Any = IMREAD_COLOR) -> Any:
+def _read(filename: Any, flags: Any = IMREAD_COLOR) -> Any:
     image = Image.open(filename)
     mode = "L" if flags is IMREAD_GRAYSCALE else None if flags is IMREAD_UNCHANGED else "RGB"
     return numpy.array(image.convert(mode))
 
 
-def imdecode(buf: Any, flags: Any) -> Any:
-    return imread(buf, flags)
+# Scripts replace one of these with a call of the other.
+imread = imdecode = _read
 
 
 def _as_array(src: Any) -> Any:
-    return imread(src) if _vramlens.is_unknown(src) else src
+    return _read(src) if _vramlens.is_unknown(src) else src
 
 
 def _reshaped(src: Any, height: Any, width: Any) -> Any:

@@ -86,9 +86,9 @@ def round(a: Any, decimals: int = 0) -> Any:
 around = rint = round
 
 
-def clip(a: Any, a_min: Any = None, a_max: Any = None, *, min: Any = None, max: Any = None) -> Any:
+def clip(a: Any, a_min: Any = None, a_max: Any = None, out: object = None, *, min: Any = None, max: Any = None) -> Any:
     for limit, bound in ((maximum, a_min), (maximum, min), (minimum, a_max), (minimum, max)):
-        a = a if bound is None else limit(a, bound)
+        a = a if bound is None else limit(a, bound, out=out)
     return a
 
 

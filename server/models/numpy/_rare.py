@@ -10,10 +10,12 @@ from _vramlens import is_unknown
 from ._array import ndarray
 from ._creation import arange, array, asarray, empty, empty_like, indices
 from ._math import cos
-from ._shapes import concatenate, on_array
+from ._reductions import argsort, searchsorted, sort
+from ._shapes import concatenate, on_array, take
 
 __all__ = """angle asfortranarray c_ conj fft imag real convolve cross fromfunction hamming hanning histogram
-intersect1d r_ require resize setdiff1d trace tril_indices triu_indices union1d vectorize""".split()
+intersect1d r_ require resize setdiff1d trace tril_indices triu_indices union1d vectorize
+alltrue argpartition asfarray compress corrcoef cov diagonal digitize fill_diagonal in1d ix_ partition spacing""".split()
 
 asfortranarray = conj = asarray
 
@@ -51,8 +53,59 @@ def cross(a: ndarray, b: ndarray, **axes: int) -> object:
 
 
 @on_array
+def diagonal(a: ndarray) -> object:
+    return a[arange(min(a.shape[:2])), arange(min(a.shape[:2]))]
+
+
 def trace(a: ndarray) -> object:
-    return a[arange(min(a.shape[:2])), arange(min(a.shape[:2]))].sum(0)
+    return diagonal(a).sum(0)
+
+
+def fill_diagonal(a: ndarray, val: float, wrap: bool = False) -> None:
+    if not is_unknown(a):
+        a[(arange(min(a.shape)),) * a.ndim] = val
+
+
+def asfarray(a: object, dtype: object = float) -> object:
+    return asarray(a, dtype)
+
+
+def argpartition(a: object, kth: object, axis: int = -1) -> object:
+    return argsort(a, axis)
+
+
+def partition(a: object, kth: object, axis: int = -1) -> object:
+    return sort(a, axis)
+
+
+def digitize(x: object, bins: object, right: bool = False) -> object:
+    return searchsorted(bins, x, "left" if right else "right")
+
+
+def compress(condition: object, a: object, axis: int | None = None) -> object:
+    return take(a, asarray(condition).nonzero()[0], axis)
+
+
+@on_array
+def in1d(ar1: ndarray, ar2: object, **options: object) -> object:
+    return empty(ar1.size, bool)
+
+
+def ix_(*axes: object) -> tuple[object, ...]:
+    return tuple([asarray(axis).reshape([-1] + [1] * (len(axes) - 1 - at)) for at, axis in enumerate(axes)])
+
+
+@on_array
+def cov(m: ndarray, y: object = None, rowvar: bool = True, **options: object) -> object:
+    count = (m.shape[0 if rowvar else 1] if m.ndim > 1 else 1) * (1 if y is None else 2)
+    return empty((count, count))
+
+
+corrcoef = cov
+
+
+def spacing(x: float) -> float:
+    return float(2.0 ** (math.floor(math.log2(abs(x))) - 52))
 
 
 def fromfunction(function: Callable[..., object], shape: tuple[int, ...], dtype: object = float) -> object:

@@ -124,8 +124,9 @@ def searchsorted(a: Any, v: Any, side: str = "left") -> Any:
     return sum(_numpy.pointwise("lt" if side == "left" else "le", a, _numpy.asarray(v)[..., None]), -1)
 
 
-def isin(element: Any, test_elements: Any) -> Any:
-    return any(_numpy.asarray(element)[..., None] == ravel(test_elements), -1)
+def isin(element: Any, test_elements: Any, assume_unique: bool = False, invert: bool = False) -> Any:
+    found = any(_numpy.asarray(element)[..., None] == ravel(test_elements), -1)
+    return found == 0 if invert else found
 
 
 def array_equal(a1: Any, a2: Any) -> Any:

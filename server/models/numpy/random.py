@@ -29,10 +29,10 @@ def _uniform(low: float = 0.0, high: float = 1.0) -> float:
     return _scalars.uniform(low, high)
 
 
-random = random_sample = _distribution(0, scalar=_scalars.random)
+random = random_sample = sample = ranf = _distribution(0, scalar=_scalars.random)
 uniform = _distribution(2, scalar=_uniform)
 standard_normal = _distribution(0)
-exponential = _distribution(1)
+exponential = chisquare = pareto = _distribution(1)
 normal = beta = gamma = lognormal = laplace = _distribution(2)
 poisson = geometric = _distribution(1, int)
 binomial = _distribution(2, int)
@@ -63,6 +63,10 @@ def choice(a: Any, size: Any = None, replace: bool = True, p: Any = None) -> Any
 
 def dirichlet(alpha: Any, size: Any = ()) -> Any:
     return empty((*(size if isinstance(size, tuple) else (size,)), len(alpha)))
+
+
+def multivariate_normal(mean: list[float], cov: object, size: int | tuple[int, ...] = ()) -> object:
+    return dirichlet(mean, size)
 
 
 def permutation(x: Any) -> Any:

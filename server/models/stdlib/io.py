@@ -9,7 +9,7 @@ from _vramlens import guess_flag, is_expected, is_unknown, path_kind, read_text,
 SEEK_SET, SEEK_CUR, SEEK_END = 0, 1, 2
 # A longer file is data. Walking its lines on every edit would be slow, and seldom decides a size.
 _MAX_LINES = 5000
-_RECORD = r"(?i)^\{|\.(?:jpe?g|png|bmp|tiff?|wav|flac|np[yz]|h5)\b"
+_RECORD = r"(?i)^\{|\|.*\||\.(?:jpe?g|png|bmp|tiff?|wav|flac|np[yz]|h5)\b"
 
 
 def _spread(lines: list[str]) -> list[str]:

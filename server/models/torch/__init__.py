@@ -36,6 +36,7 @@ _find_in_submodule = lazy_names(
         "ByteTensor BoolTensor set_default_tensor_type",
         "_transforms": "vmap",
         "_ops": "ops",
+        "sparse": "sparse_coo_tensor sparse_csr_tensor sparse_csc_tensor spmm dsmm",
         "linalg": "det slogdet inverse cholesky pinverse matrix_power matrix_exp qr",
         "nn.functional": "cosine_similarity pairwise_distance hardshrink",
     },

@@ -32,6 +32,7 @@ class UntypedStorage:
 
 class Tensor(_C.TensorBase):
     layout = "torch.strided"
+    is_sparse_csr = False
 
     def __getattr__(self, name: str) -> Any:
         """Any function of torch that is written on top of the operators is also a method."""
@@ -93,6 +94,21 @@ class Tensor(_C.TensorBase):
         return UntypedStorage(self)
 
     storage = untyped_storage
+
+    def to_dense(self) -> "Tensor":
+        return self.new_zeros(self.shape) if self.is_sparse else self
+
+    def to_sparse(self, sparse_dim: int | None = None, *, layout: str = "torch.sparse_coo") -> "Tensor":
+        return self if self.is_sparse else _vramlens.import_module("torch.sparse").from_dense(self, layout)
+
+    def to_sparse_coo(self) -> "Tensor":
+        return self.to_sparse()
+
+    def to_sparse_csr(self) -> "Tensor":
+        return self.to_sparse(layout=torch.sparse_csr)
+
+    def to_sparse_csc(self) -> "Tensor":
+        return self.to_sparse(layout=torch.sparse_csc)
 
     def is_inference(self) -> Any:
         return _C.is_inference_mode_enabled()

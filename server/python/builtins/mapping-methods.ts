@@ -5,6 +5,7 @@ import { call } from "../runtime/calls";
 import { compareBuiltin, isTruthy } from "../runtime/comparison";
 import { DictView, PyDict, PySet } from "../runtime/dicts";
 import { raise } from "../runtime/errors";
+import { unknown } from "../runtime/guesses";
 import { arrayContains, dictContains, dictItem, setItem, varyingSize } from "../runtime/items";
 import { iterateItems, toArray, toList, unknownLengthOf } from "../runtime/iteration";
 import { defineClassMethod, defineMethods, expect, native } from "../runtime/natives";
@@ -14,6 +15,15 @@ import { defineComparisons } from "./shared-methods";
 const dict = (value: Value): PyDict => expect(value, PyDict);
 const sizeOf = (self: PyDict): Value =>
   self.unknownSize?.derive(self.unknownSize.guess) ?? varyingSize(self) ?? self.fullSize;
+
+/** More unknown keys than this are no sample: a loop has stored one for each line of a file. */
+const MAX_SAMPLED_KEYS = 1000;
+
+function boundedSizeOf(self: PyDict): Value {
+  const { unknownSize: cause, fullSize } = self;
+  const isBounded = cause && cause.guess === undefined && fullSize > MAX_SAMPLED_KEYS;
+  return isBounded ? unknown(cause.reason, fullSize, { high: fullSize }) : sizeOf(self);
+}
 
 function update(self: Value, source?: Value, keywords?: Value): PyDict {
   const target = dict(self);
@@ -46,7 +56,7 @@ defineComparisons(types.dict, false);
 defineMethods(types.dict, {
   "__init__(__self, __source?, **kwargs)": (self, source, keywords) => void update(self, source, keywords),
   "update(__self, __source?, **kwargs)": (self, source, keywords) => void update(self, source, keywords),
-  "__len__(self)": (self) => sizeOf(dict(self)),
+  "__len__(self)": (self) => boundedSizeOf(dict(self)),
   "__iter__(self)": (self) => iterateItems(dict(self).keys(), dict(self).unknownSize),
   "__contains__(self, key)": (self, key) => dictContains(dict(self), key),
   "__getitem__(self, key)": (self, key) => dictItem(dict(self), key),

@@ -1,13 +1,14 @@
 import { touch } from "../../memory/lifetimes";
 import type { Comprehension, ForClause } from "../../syntax/ast";
 import { LoopDriver } from "../loops/driver";
+import { peek } from "../loops/varying";
 import { PyDict, PySet } from "../runtime/dicts";
 import { type Evaluate, type Frame, makeFrame, Signal } from "../runtime/frames";
 import { PyGenerator } from "../runtime/generators";
 import { iterate } from "../runtime/iteration";
 import { Cell, PyList, Unknown, type Value } from "../runtime/objects";
 import { run } from "../runtime/run";
-import { appendToList } from "../runtime/sequences";
+import { appendToList, checkSize } from "../runtime/sequences";
 import { type Assign, compileTarget } from "./assignments";
 import { targetNames } from "./bindings";
 import { compileCondition } from "./conditions";
@@ -30,6 +31,12 @@ function compileClause(scope: CompileScope, node: ForClause): Clause {
   };
 }
 
+function repeatLast(list: PyList, times: number): void {
+  checkSize(list.items.length + times);
+  const last = peek(list.items.at(-1) ?? null);
+  for (let count = 0; count < times; count++) list.items.push(last);
+}
+
 export function compileComprehension(scope: CompileScope, node: Comprehension): Evaluate {
   const outermost = compileExpression(scope, node.clauses[0].iterable);
   const names = [...new Set(node.clauses.flatMap((clause) => targetNames(clause.target)))];
@@ -40,9 +47,12 @@ export function compileComprehension(scope: CompileScope, node: Comprehension): 
     const element = compileExpression(scope, node.element);
     const value = node.value && compileExpression(scope, node.value);
 
+    const isMapping = node.type === "list" && clauses.length === 1 && node.clauses[0].conditions.length === 0;
+
     function collect(frame: Frame, depth: number, iterable: Value, result: PyList | PyDict): void {
       const { assign, accepts } = clauses[depth];
       const driver = new LoopDriver(frame, place, iterate(iterable));
+      if (isMapping && result instanceof PyList) driver.fillsIn = (passes) => repeatLast(result, passes);
       try {
         for (let item = driver.nextItem(); item !== undefined; item = driver.nextItem()) {
           assign(frame, item);

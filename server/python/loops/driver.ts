@@ -48,6 +48,8 @@ export class LoopDriver {
   tracer: Tracer | undefined = this.outer?.tracer;
   /** Why the number of iterations is unknown, if it is. */
   unknownTripCount: Unknown | undefined;
+  /** Stands in for this many passes with no device work, if they are left out. */
+  fillsIn: ((passes: number) => void) | undefined = undefined;
   private readonly canJump: boolean;
   private ownTracer: Tracer | undefined = undefined;
   private passesRun = 0;
@@ -264,7 +266,11 @@ export class LoopDriver {
   }
 
   private leave(): false {
-    if (!this.didDeviceWork && !this.unknownTripCount) skipped("This loop did not end, so the analysis left it.");
+    if (this.didDeviceWork || this.unknownTripCount) return false;
+    const { remaining } = this;
+    if (remaining === Infinity) skipped("This loop did not end, so the analysis left it.");
+    else if (this.fillsIn) this.fillsIn(remaining);
+    else skipped(`Only the first ${this.passesRun} passes of this long loop are followed.`);
     return false;
   }
 }

@@ -3,6 +3,7 @@
 import type { BranchGuess, ChoiceGuess, Remedy, SizeGuess } from "../../shared/estimate";
 import type { Place } from "../../shared/place";
 import { readSource } from "../../workspace/sources";
+import { sizeGiven } from "./counts";
 import type { Interval } from "./intervals";
 import { DATA_GUESS, isAboutData } from "./missing-data";
 import { PyFloat, Unknown, type Value } from "./objects";
@@ -133,12 +134,14 @@ function statedSize(): number | undefined {
   return size === undefined ? undefined : Number(size.replaceAll("_", ""));
 }
 
-/** Inside a layer, a made-up size would only clash with the real ones. */
+/** Inside a layer, a made-up size would only clash with the real ones, unless the layers were built from it. */
 function countOfData({ reason, isCount, isInert, namedAt = run.place }: Unknown): SizeGuess | undefined {
   if (run.isLoadingData && !isInert)
     return sizeGuess(reason, USUAL_LENGTH, { id: `${DATA_GUESS}length:${namedAt.file}:${namedAt.line}` });
-  const isGuessable = isCount && isAboutData(reason) && !run.host.progress().isInsideLayer;
-  return isGuessable ? sizeGuess(reason, USUAL_COUNT, { id: `${DATA_GUESS}count:${reason}` }) : undefined;
+  const id = `${DATA_GUESS}count:${reason}`;
+  const isGuessable =
+    isCount && isAboutData(reason) && (run.doubts.sizes.has(id) || !run.host.progress().isInsideLayer);
+  return isGuessable ? sizeGuess(reason, USUAL_COUNT, { id }) : undefined;
 }
 
 /** For a size that must be known: the guess, listed as assumed; or else `fallback`, listed as skipped work. */
@@ -147,7 +150,7 @@ export function settle(value: Unknown, fallback: Value): Value {
   if (stated !== undefined) return stated;
   const count = value.guess === undefined && typeof fallback === "number" ? countOfData(value) : undefined;
   const { namedAt, bounds } = value;
-  const [guess, sources] = count ? [count.value, [count]] : [value.guess, value.sources];
+  const [guess, sources] = count ? [sizeGiven(value, count.value), [count]] : [value.guess, value.sources];
   const isPlain = typeof guess === "number" || typeof guess === "string";
   const text = `# vramlens: ${namedAt ? "value" : "size"}=${JSON.stringify(isPlain ? guess : USUAL_COUNT)}`;
   const isAskable = namedAt !== undefined || guess === undefined || typeof guess === "number";

@@ -2,6 +2,7 @@
 import type { BinaryOperator } from "../../syntax/ast";
 import { isScalar, liftArithmetic, peek, Varying } from "../loops/varying";
 import { callSpecial } from "./calls";
+import { noteCountArithmetic } from "./counts";
 import { attempt, raise } from "./errors";
 import { sourcesOf } from "./guesses";
 import { intervalOf } from "./intervals";
@@ -98,6 +99,7 @@ function unknownResult(op: BinaryOperator, left: Value, right: Value): Value {
     const { from, by } = offsetOf(unknowns[0]);
     result.offset = { from, by: op === "+" ? by + added : by - added };
   }
+  if (guess === undefined && unknowns.every(({ isCount }) => isCount)) noteCountArithmetic(result, op, left, right);
   const [first, second] = [boundsOf(left), boundsOf(right)];
   result.bounds = first && second && intervalOf(op, first, second);
   if (guess !== undefined && unknowns.length > 1) result.sources = sourcesOf(unknowns);

@@ -8,7 +8,9 @@ import {
   PyRange,
   PySequence,
   type PyTuple,
+  run,
   unbox,
+  Unknown,
   type Value,
 } from "../../../python";
 import {
@@ -107,7 +109,15 @@ export function legacyTensor(args: Value, size: Value | undefined, dtype: DType,
   if (first === undefined) return empty(optionalShape(size) ?? [0], dtype, device);
   const source = unwrap(first);
   if (source && source.rank > 0) return to(alias(source), { dtype, device });
-  const isData = first instanceof PyRange || (first instanceof PySequence && first.cls !== sizeClass);
+  // In a sample it is a list of tokens as often as an array, and a length is guessed for it.
+  const isUnread =
+    first instanceof Unknown &&
+    first.guess === undefined &&
+    !first.isCount &&
+    !first.isNumber &&
+    (args as PyTuple).items.length === 1 &&
+    !run.isLoadingData;
+  const isData = isUnread || first instanceof PyRange || (first instanceof PySequence && first.cls !== sizeClass);
   return isData ? tensorFromData(first, dtype, device) : empty(asShape(args), dtype, device);
 }
 

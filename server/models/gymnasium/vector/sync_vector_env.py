@@ -4,7 +4,8 @@ from collections.abc import Callable, Sequence
 
 import _vramlens
 import numpy as np
-from gymnasium._simulators import SimulatedEnv, observation_of
+from _simulations import observation_of
+from gymnasium._simulators import SimulatedEnv
 
 _vector = _vramlens.import_module("gymnasium.vector")
 

@@ -57,8 +57,8 @@ def listdir(folder: Any = ".") -> Any:
     if path_kind(folder) != "folder":
         return unknown(f"the folder {folder} is not here")
     names = list_folder(folder)
-    # Repositories keep a data folder in version control with a placeholder such as .keep.
-    is_placeholder = len(names) == 1 and names[0].startswith(".")
+    # Repositories keep a data folder in version control with a placeholder such as .keep or a README.
+    is_placeholder = 0 < len(names) <= 2 and all([name.lower().startswith((".", "readme")) for name in names])
     return unknown(f"the folder {folder} holds no data yet") if is_placeholder else names
 
 

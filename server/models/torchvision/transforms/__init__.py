@@ -10,7 +10,7 @@ from torch import nn
 from . import functional
 from .functional import InterpolationMode
 
-_KEEPING_SIZE = """AugMix AutoAugment ClampBoundingBoxes ColorJitter ElasticTransform GaussianBlur GaussianNoise
+_KEEPING_SIZE = """AugMix AutoAugment ClampBoundingBoxes ElasticTransform GaussianBlur GaussianNoise
 Identity JPEG RandAugment RandomAdjustSharpness RandomAffine RandomAutocontrast RandomChannelPermutation
 RandomEqualize RandomErasing RandomGrayscale RandomHorizontalFlip RandomInvert RandomPerspective
 RandomPhotometricDistort RandomPosterize RandomRotation RandomSolarize RandomVerticalFlip SanitizeBoundingBoxes
@@ -108,6 +108,21 @@ class Resize(_Calling):
     def __init__(self, size: Any, *args: Any, **options: Any) -> None:
         super().__init__(size, *args, **options)
         self.size = size
+
+
+Scale = Resize
+
+
+class ColorJitter(Transform):
+    @staticmethod
+    def get_params(*ranges: object) -> "_Jitter":
+        return _Jitter([range(4), *[_vramlens.unknown("a random number")] * 4])
+
+
+class _Jitter(tuple[object, ...]):
+    """An order and four factors. Before torchvision 0.9 it was a transform."""
+
+    __call__ = staticmethod(functional._keep_size)
 
 
 class Normalize(Transform):

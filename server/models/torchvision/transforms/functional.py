@@ -147,3 +147,18 @@ to_grayscale = rgb_to_grayscale
 
 def grayscale_to_rgb(inpt: Any) -> Any:
     return rgb_to_grayscale(inpt, 3)
+
+
+def _is_pil_image(img: object) -> bool:
+    return isinstance(_as_image(img), Image.Image)
+
+
+def _is_numpy_image(img: torch.Tensor) -> bool:
+    return not isinstance(img, torch.Tensor) and getattr(img, "ndim", 0) in (2, 3)
+
+
+def _is_tensor_image(img: object) -> bool:
+    return isinstance(img, torch.Tensor) and img.ndim >= 2
+
+
+_get_image_size = get_image_size

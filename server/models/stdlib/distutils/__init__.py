@@ -1,0 +1,1 @@
+"""What scripts still use of distutils."""

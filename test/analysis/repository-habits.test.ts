@@ -1,0 +1,159 @@
+// What public training code does, each habit in a few lines.
+import { describe, expect, test } from "vitest";
+import { estimateText, shapeOf } from "../support/estimate";
+import { interpret } from "../support/interpret";
+
+const HEAD = "import json, pickle, random\nimport numpy as np\nimport torch\nfrom torch import nn\n";
+
+/** Estimates `body`, and gives the shape of each name too. */
+function follow(body, files = {}) {
+  const result = estimateText(HEAD + body, files);
+  return { ...result, shape: (name) => shapeOf(name, HEAD + body, result) };
+}
+
+function expectWholeStep(result) {
+  expect(result.assumptions.filter(({ kind }) => kind === "skipped")).toEqual([]);
+  expect(result.fits).toBe(true);
+  expect(result.gradientBytes).toBeGreaterThanOrEqual(result.parameterBytes);
+}
+
+const STEP = "\ntorch.optim.SGD(model.parameters(), lr=0.1).step()\n";
+
+describe("sizes", () => {
+  test("a window between two tensors has the length that was added", () => {
+    const result = follow(`x = torch.randn(4, 500, device="cuda")
+starts = (torch.rand(4, device="cuda") * 400).long()
+window = x[0, starts[1] : starts[1] + 32]`);
+    expect(result.shape("window")).toEqual([32]);
+    expect(result.status).toBe("complete");
+  });
+
+  test("sums of guessed counts agree with the counts", () => {
+    const result = follow(`users, items = len(json.load(open("u.json"))), len(json.load(open("i.json"))) + 1
+both = torch.cat([torch.zeros(users, 8), torch.zeros(items, 8)]).cuda() + torch.zeros(users + items, 8).cuda()`);
+    expect(result.shape("both")).toEqual([2001, 8]);
+    expect(result.possibleErrors).toEqual([]);
+  });
+
+  test("a dict with a key for each line of a long file has that many", () => {
+    const body = `ids = {}
+for line in open("names.txt"):
+    ids[line.strip()] = 1
+table = torch.zeros(len(ids), 8).cuda()`;
+    const names = Array.from({ length: 6000 }, (_, index) => `n${index}\n`).join("");
+    expect(follow(body, { "names.txt": names }).shape("table")).toEqual([6000, 8]);
+  });
+
+  test("a comprehension too long to run has all its items", () => {
+    const result = follow(`rows = [[np.power(10, at / 7) * step for step in range(12)] for at in range(20_000)]
+table = torch.tensor(rows).cuda()`);
+    expect(result.shape("table")).toEqual([20_000, 12]);
+    expect(result.status).not.toBe("partial");
+  });
+
+  test("a matrix cut from unread data is as large as its slices", () => {
+    expect(follow(`pose = torch.Tensor(np.load("poses.npy")[3, :3, :4]).cuda()`).shape("pose")).toEqual([3, 4]);
+  });
+});
+
+describe("missing data", () => {
+  test("a model that is given all of it at once has a row for each", () => {
+    const result = follow(`model = nn.Sequential(nn.Linear(40, 64), nn.Linear(64, 7)).cuda()
+out = model(pickle.load(open("features.pkl", "rb")))
+out.sum().backward()${STEP}`);
+    expectWholeStep(result);
+    expect(result.shape("out")).toEqual([1000, 7]);
+  });
+
+  const weighing = (size) => `weights = pickle.load(open("weights.pkl", "rb"))
+weights = weights.cuda()
+model = nn.Linear(8, ${size}).cuda()
+model(torch.randn(4, 8).cuda()).sum().backward()${STEP}`;
+
+  test("class weights that cannot be read leave the step whole, and the range open", () => {
+    const result = follow(weighing(8));
+    expectWholeStep(result);
+    expect(result.peakRangeBytes[1]).toBeNull();
+  });
+
+  test("a layer's size that cannot be read does not", () => {
+    expect(follow(weighing("weights.width")).status).toBe("partial");
+  });
+
+  test("a folder with only a README holds no data yet", () => {
+    const { output } = interpret(`import os, _vramlens\nprint(_vramlens.is_unknown(os.listdir("images")))`, {
+      "images/README.md": "Put them here.",
+    });
+    expect(output).toBe("True\n");
+  });
+});
+
+describe("libraries", () => {
+  test("a graph goes from SciPy into a sparse product", () => {
+    const result = follow(`import scipy.sparse as sp
+edges = sp.coo_matrix((np.ones(900), (np.arange(900) // 3, np.arange(900) % 300)), shape=(300, 300)) + sp.eye(300)
+edges = sp.diags(np.array(edges.sum(1)).flatten()).dot(edges).tocoo().astype(np.float32)
+index, entries = torch.from_numpy(np.vstack([edges.row, edges.col])).long(), torch.from_numpy(edges.data)
+graph = torch.sparse.FloatTensor(index, entries, torch.Size(edges.shape)).cuda()
+model = nn.Linear(300, 16).cuda()
+out = graph @ torch.spmm(graph, torch.mm(graph.t(), model(graph)))
+whole = graph.to_dense().to_dense()
+assert graph.is_sparse and not whole.is_sparse and isinstance(graph, torch.Tensor)
+out.sum().backward()${STEP}`);
+    expectWholeStep(result);
+    expect(result.status).toBe("complete");
+    expect(["index", "out", "whole"].map(result.shape)).toEqual([
+      [2, 1200],
+      [300, 16],
+      [300, 300],
+    ]);
+  });
+
+  test("an operator that is not followed on a sparse tensor is listed", () => {
+    const { assumptions } = follow("torch.eye(4).cuda().to_sparse().narrow(0, 0, 2)");
+    expect(assumptions).toMatchObject([{ kind: "skipped", message: expect.stringContaining("sparse") }]);
+  });
+
+  test.each([
+    ["seen = env.reset()", "seen, reward, done, info"],
+    ["seen, info = env.reset()", "seen, reward, done, cut, info"],
+  ])("gym's release is the one that the script unpacks: %s", (reset, results) => {
+    const result = follow(`import gym
+env = gym.make("HalfCheetah-v2")
+model = nn.Linear(env.observation_space.shape[0], env.action_space.shape[0]).cuda()
+${reset}
+${results} = env.step(env.action_space.sample())
+out = model(torch.FloatTensor(seen).cuda())
+out.sum().backward()${STEP}`);
+    expectWholeStep(result);
+    expect(result.shape("out")).toEqual([6]);
+  });
+
+  test("apex's levels halve the activations, and O2 keeps float32 copies", () => {
+    const [plain, casting, halved] = ["O0", "O1", "O2"].map((level) =>
+      follow(`from apex import amp, optimizers
+model = nn.Sequential(nn.Linear(512, 512), nn.ReLU(), nn.Linear(512, 512), nn.ReLU(), nn.Linear(512, 8)).cuda()
+model, optimizer = amp.initialize(model, optimizers.FusedAdam(model.parameters()), opt_level="${level}")
+with amp.scale_loss(model(torch.randn(65536, 512).cuda()).sum(), optimizer) as loss:
+    loss.backward()
+optimizer.step()`),
+    );
+    expect(plain.status).toBe("complete");
+    for (const { peakAllocatedBytes, optimizerBytes } of [casting, halved]) {
+      expect(peakAllocatedBytes).toBeLessThan(0.7 * plain.peakAllocatedBytes);
+      expect(optimizerBytes).toBe(plain.optimizerBytes);
+    }
+    expect(halved.parameterBytes / plain.parameterBytes).toBeCloseTo(1.5, 1);
+  });
+
+  test("a script that can do without apex does", () => {
+    expect(interpret("try:\n    from apex import amp\nexcept ImportError:\n    print('none')\n").output).toBe("none\n");
+  });
+
+  test("a script may replace one of OpenCV's readers with a call of the other", () => {
+    const result = follow(`import cv2
+cv2.imread = lambda name: cv2.imdecode(np.fromfile(name, np.uint8), cv2.IMREAD_COLOR)
+image = torch.from_numpy(cv2.resize(cv2.imread("a.jpg"), (64, 48))).cuda()`);
+    expect(result.shape("image")).toEqual([48, 64, 3]);
+  });
+});
