@@ -216,7 +216,7 @@ function numbersRows(name: string, source: Input | undefined): boolean {
   if (name !== "__getitem__" && name !== "narrow") return COUNTS.test(name);
   const table = source?.pair[0].identity;
   const values = table instanceof Tensor ? valuesOf(table) : undefined;
-  return !values || new Set(values).size > 1;
+  return !values || new Set(Array.from(values)).size > 1;
 }
 
 function mergedChanges(inputs: readonly Input[]): readonly Remark[] {
