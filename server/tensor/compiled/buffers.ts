@@ -39,6 +39,12 @@ function overwritable(launch: Launch, result: Op, dying: readonly Op[]): Op | un
   );
 }
 
+/** A buffer that only its own kernel needs may hand its memory to a result, which then counts as written over. */
+function isWrittenOverInner({ kernel }: Launch, result: Op, inner: readonly Op[]): boolean {
+  const reads = kernel.tasks.find(({ op }) => op === result)?.reads;
+  return inner.some((buffer) => reads?.has(buffer) && buffer.bytes === result.bytes && buffer.dtype === result.dtype);
+}
+
 /** A reduction along rows has only one setting to try, and like layers share their kernels. */
 function isTuned({ kernel, reads, writes }: Launch, tuned: Set<string>): boolean {
   if (!kernel.isFusible || (kernel.rows !== undefined && !kernel.isOuter)) return false;
@@ -93,6 +99,7 @@ export function planBuffers(ops: readonly Op[], results: readonly Op[], shared: 
     let spare = dying.filter((buffer) => frees(buffer) && !shared.has(buffer) && !buffer.traits.overwrites);
     for (const result of [...allocates, ...inner]) {
       const taken = overwritable(launch, result, spare);
+      if (!taken && allocates.includes(result) && isWrittenOverInner(launch, result, inner)) overwritten.push(result);
       if (!taken) continue;
       overwritten.push(taken);
       spare = spare.filter((buffer) => buffer !== taken);

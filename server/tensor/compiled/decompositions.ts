@@ -1,7 +1,7 @@
 // Eager kernels that a compiler takes apart. The steps follow PyTorch's decompositions one for one, because what is
 // saved depends on the type of each intermediate and on how many steps lie between it and the backward pass.
 import { accumulatorType, bool, float32, int64, int8 } from "../dtype";
-import type { Graph, Layout, Op, Traits } from "./graph";
+import type { Graph, Layout, Op } from "./graph";
 
 type MaybeOp = Op | undefined;
 
@@ -156,7 +156,7 @@ const embedding: Decomposition = (graph, table, { others, output }) => ({
   },
 });
 
-const LOOK_UP = { movesElements: true };
+const LOOK_UP = { movesElements: true, isLookUp: true };
 const TABLE = { isStored: true };
 const WINDOWED = { movesElements: true, rereads: true };
 
@@ -171,10 +171,9 @@ const pool: Decomposition = (graph, x, { statistics, output }) => {
   };
 };
 
-/** Tables of positions and weights along each axis of the result. */
-function tablesFor(graph: Graph, { shape, device }: Layout, perAxis: number): Op[] {
-  const table = (size: number): Op => graph.add("pointwise", [], { shape: [size], dtype: int64, device }, TABLE);
-  return shape.slice(2).flatMap((size) => Array.from({ length: perAxis }, () => table(size)));
+/** A table of positions or weights for each axis of the result. */
+function tablesFor(graph: Graph, { shape, device }: Layout): Op[] {
+  return shape.slice(2).map((size) => graph.add("pointwise", [], { shape: [size], dtype: int64, device }, TABLE));
 }
 
 /** Each look-up's gradient is added up in 32 bits, in a buffer of its own. */
@@ -185,23 +184,27 @@ function lookUpsBackward(graph: Graph, x: Op, grad: Op, tables: Op[], count: num
 }
 
 const nearest: Decomposition = (graph, x, { output }) => {
-  const tables = tablesFor(graph, output, 1);
+  const tables = tablesFor(graph, output);
   return {
     output: graph.add("pointwise", [x, ...tables], output, LOOK_UP),
     backward: (grad) => lookUpsBackward(graph, x, grad, tables, 1),
   };
 };
 
-/** `near + (far - near) * weight`, where each side mixes look-ups of its own. `near` is used twice, so it is stored. */
+/** The look-ups of all corners are mixed in pairs, one axis after another, as `near + (far - near) * weight`. */
 const linear: Decomposition = (graph, x, { output }) => {
   const axes = x.shape.length - 2;
-  const tables = tablesFor(graph, output, 3);
+  const [lows, highs, weights] = [0, 1, 2].map(() => tablesFor(graph, output));
   const layout = { shape: output.shape, dtype: accumulatorType(x.dtype), device: x.device };
-  const side = (traits: Traits): Op => graph.add("pointwise", [x, ...tables], layout, traits);
-  const near = side({ ...LOOK_UP, isStored: axes > 1 });
+  const mixed = (positions: Op[]): Op => {
+    const axis = positions.length;
+    if (axis === axes) return graph.add("pointwise", [x, ...positions], layout, LOOK_UP);
+    const [near, far] = [lows, highs].map((tables) => mixed([...positions, tables[axis]]));
+    return graph.map([near, graph.map([graph.map([far, near]), weights[axis]])]);
+  };
   return {
-    output: graph.cast(graph.map([near, graph.map([side(LOOK_UP), near])]), output.dtype),
-    backward: (grad) => lookUpsBackward(graph, x, grad, tables, 2 ** axes),
+    output: graph.cast(mixed([]), output.dtype),
+    backward: (grad) => lookUpsBackward(graph, x, grad, [...lows, ...highs, ...weights], 2 ** axes),
   };
 };
 

@@ -42,6 +42,8 @@ export interface Traits {
   movesElements?: boolean;
   /** It reads each element several times, so a costly input is put in memory first. */
   rereads?: boolean;
+  /** It works out its first input at positions of its own, so two of them on one input share no step. */
+  isLookUp?: boolean;
   /** Its formula is too long, or too costly, to be repeated in each reader. */
   isStored?: boolean;
   /** An input whose layout alone it needs. That is saved all the same. */
@@ -95,6 +97,8 @@ export class Op implements Layout {
 /** The buffer whose memory a scatter's result takes over. */
 export const filledFor = (op: Op): Op | undefined => (op.traits.updates === undefined ? undefined : op.inputs[0]);
 
+const isComplex = ({ dtype }: Layout): boolean => dtype.kind === "complex";
+
 export const CHEAP: Traits = { isCheap: true };
 
 export class Graph {
@@ -105,7 +109,9 @@ export class Graph {
   private readonly byFormula = new Map<string, Op>();
 
   add(kind: OpKind, inputs: readonly Op[], layout: Layout, traits: Traits = CHEAP): Op {
-    const op = new Op(this.ops.length, kind, inputs, layout, traits, this.call, this.checkpoint);
+    // Inductor makes no code for complex numbers, and calls the eager kernel.
+    const isEager = (kind === "pointwise" || kind === "reduction") && (isComplex(layout) || inputs.some(isComplex));
+    const op = new Op(this.ops.length, isEager ? "kernel" : kind, inputs, layout, traits, this.call, this.checkpoint);
     this.ops.push(op);
     return op;
   }

@@ -27,6 +27,11 @@ interface Formula {
   steps: Set<Op>;
 }
 
+interface Length {
+  reads: number;
+  steps: number;
+}
+
 const PLAIN: Read = { isAligned: true, isWhole: true };
 
 function merge(reads: Map<Op, Read>, buffer: Op, read: Read): void {
@@ -48,6 +53,8 @@ class Lowering {
   readonly tasks: Task[] = [];
   /** Only for operators that have no buffer yet. */
   private readonly formulas = new Map<Op, Formula>();
+  /** What each look-up adds to a formula that has another on the same input. */
+  private readonly lookUps = new Map<Op, Length>();
   private readonly tuples = new Map<Op, Task>();
   private readonly users: Op[][];
 
@@ -67,6 +74,7 @@ class Lowering {
         if (op.kind === "kernel" || (op.traits.rereads && this.readCount(root) > 1)) this.store(root);
       }
       this.formulas.set(op, this.formulaOf(op));
+      if (op.traits.isLookUp) this.noteLookUp(op);
       const isUnrolled = op.kind === "reduction" && !op.traits.isTuple && op.inputs[0].numel < MIN_REDUCED * op.numel;
       if ((op.kind !== "pointwise" && !isUnrolled) || op.traits.isStored) return this.store(op);
     }
@@ -80,11 +88,29 @@ class Lowering {
   private isWorthStoring(op: Op): boolean {
     const formula = this.formulas.get(op.root);
     if (!formula) return false;
-    const { reads, steps } = formula;
-    if (reads.size > MAX_READS || reads.size + steps.size > MAX_STEPS) return true;
+    const { reads, steps } = this.lengthOf(formula);
+    if (reads > MAX_READS || reads + steps > MAX_STEPS) return true;
     const users = this.users[op.id];
     if (users.length < 2) return false;
-    return reads.size > MAX_SHARED_READS || (reads.size > 1 && users.some((user) => user.kind === "kernel"));
+    return reads > MAX_SHARED_READS || (reads > 1 && users.some((user) => user.kind === "kernel"));
+  }
+
+  private lengthOf({ reads, steps }: Formula): Length {
+    const length = { reads: reads.size, steps: steps.size };
+    const repeated = this.lookUps.size > 0 ? [...steps].flatMap((step) => this.lookUps.get(step) ?? []) : [];
+    for (const each of repeated.slice(1)) {
+      length.reads += each.reads;
+      length.steps += each.steps;
+    }
+    return length;
+  }
+
+  /** A bias or a statistic is the same for neighbouring positions, so it is read only once. */
+  private noteLookUp(op: Op): void {
+    const [{ root }] = op.inputs;
+    const source = this.formulas.get(root);
+    const reads = [...(source?.reads.keys() ?? [root])].filter(({ numel }) => numel >= root.numel).length;
+    this.lookUps.set(op, { reads, steps: source?.steps.size ?? 0 });
   }
 
   private formulaOf(op: Op): Formula {
