@@ -135,9 +135,18 @@ export class Graph {
     return this.add("pointwise", inputs, { shape, dtype: dtype ?? inputs[0].dtype, device });
   }
 
+  zeros(layout: Layout): Op {
+    return this.addOnce("zeros", "pointwise", [], layout);
+  }
+
+  /** A constant that is written into is nearly always zeros, and a graph makes those of one size only once. */
+  shared(base: Op): Op {
+    return base.kind !== "input" && base.inputs.length === 0 && base.traits.isCheap ? this.zeros(base) : base;
+  }
+
   /** Writes `updates` elements into a copy of `base`, or into zeros. Another kernel fills the buffer first. */
   scatter(base: Op | undefined, operands: readonly Op[], layout: Layout, updates: number): Op {
-    const filled = this.add("pointwise", base ? [base] : [], layout, { isCheap: true, isStored: true });
+    const filled = this.add("pointwise", [base ? this.shared(base) : this.zeros(layout)], layout, { isStored: true });
     return this.add("scatter", [filled, ...operands], layout, { updates });
   }
 

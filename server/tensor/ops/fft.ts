@@ -4,10 +4,10 @@ import { isInexact, toComplex, toReal } from "../dtype";
 import { session } from "../session";
 import { range, type Shape, stridesInOrder, TensorError, wrapDim } from "../shape";
 import { empty, emptyLike, keep, type Tensor } from "../tensor";
-import { cast } from "./copy";
+import { cast, copyInto } from "./copy";
 import { zeros } from "./creation";
 import { constantPad } from "./join";
-import { slice } from "./views";
+import { narrow, slice } from "./views";
 
 /** A real signal's spectrum keeps only half of its last dimension. */
 export type Transform = "complex" | "fromReal" | "toReal";
@@ -43,6 +43,7 @@ function execute(kind: Transform, x: Tensor, dims: Shape, length: number): Tenso
   return record("Fft", out, [x], x.dtype.kind === "complex" ? [] : [x], (grad) => {
     if (kind !== "fromReal") return [execute(kind === "toReal" ? "fromReal" : kind, grad, dims, from[last])];
     const whole = zeros(from, grad.dtype, grad.device);
+    copyInto(narrow(whole, last, 0, grad.shape[last]), grad);
     const spectrum = execute("complex", whole, dims, from[last]);
     keep(grad);
     return [spectrum];
