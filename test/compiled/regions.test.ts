@@ -1,6 +1,9 @@
 // What a compiled region saves and allocates, on graphs small enough to work out. test/compiled/measured.slow.test.ts has the GPU's word.
-import { describe, expect, test } from "vitest";
+import { describe, expect, test, vi } from "vitest";
+import { compile } from "../../server/tensor/compiled/program";
 import { estimateText } from "../support/estimate";
+
+vi.mock("../../server/tensor/compiled/program", { spy: true });
 
 const MIB = 2 ** 20;
 /** `x` and everything of its size take 64 MiB. */
@@ -84,8 +87,56 @@ describe("graph breaks", () => {
     ["if torch.rand([]) > 2 * torch.rand([]): pass", 1],
     ["torch._dynamo.graph_break()", 1],
     ["torch.compiler.disable(print)(1)", 1],
+    ["print('here')", 1],
+    ["import logging; logging.getLogger('train').info('here')", 1],
+    ["import time; time.time()", 1],
+    ["import warnings; warnings.warn('here')", 1],
+    ["with torch.profiler.record_function('here'): pass", 0],
   ])("after %s, %d of the tensors in between is saved", (statement, count) => {
     expect(saved(broken(statement))).toBe(count);
+  });
+
+  test("fullgraph=True captures a value in place of breaking", () => {
+    expect(saved(broken("y.max().item()"), { decorator: "@torch.compile(fullgraph=True)" })).toBe(0);
+  });
+
+  test("a function with one inside is compiled apart from its caller", () => {
+    const setup = "def g(y):\n    z = y.cos()\n    print()\n    return z.cos()";
+    expect(saved("return g(x.sin()).sin().sum()", { setup })).toBe(3);
+  });
+
+  test("one in a loop leaves that function as eager code, but not those that it calls", () => {
+    const loop = (step) => `for _ in range(2):\n    x = ${step}\n    print()\nreturn x.sum()`;
+    const setup = "def g(y):\n    return y.sin().sin().sin()";
+    expect([saved(loop("x.sin().sin().sin()")), saved(loop("g(x)"), { setup })]).toEqual([5, 1]);
+  });
+
+  test.each(["True", "False"])("one inside a checkpoint leaves it as eager code (reentrant: %s)", (reentrant) => {
+    const setup = "def g(y):\n    y = F.gelu(y @ w)\n    print()\n    return y @ w";
+    const body = `for _ in range(4):\n    x = checkpoint(g, x, use_reentrant=${reentrant})\nreturn x.sum()`;
+    // As an optimizer's state does, this puts the peak in the steps after the one that finds the break.
+    const call = "f(x).sum().backward(); state = torch.empty(2**26, device='cuda')";
+    const peak = (decorator) => estimateText(script(body, { setup, decorator, call }));
+    const [eager, compiled] = [peak(""), peak("@torch.compile")];
+    expect(compiled.errors).toEqual([]);
+    expect(compiled.peakAllocatedBytes).toBe(eager.peakAllocatedBytes);
+  });
+
+  test("a checkpoint around a region with one finds the same tensors again", () => {
+    const setup = "def g(y):\n    z = y.cos()\n    print()\n    return z.cos()";
+    const call = "checkpoint(f, x, use_reentrant=False).sum().backward()";
+    const { errors, possibleErrors, gradientBytes } = estimateText(script("return g(x @ w).sin()", { setup, call }));
+    expect([errors, possibleErrors, gradientBytes]).toEqual([[], [], expect.toSatisfy((bytes) => bytes >= 4 * MIB)]);
+  });
+
+  test("only the variables that are still to be read are computed, and they live until the return", () => {
+    const peak = (body) => {
+      const { peakAllocatedBytes } = estimateText(script(body, { call: "with torch.no_grad(): f(x)" }));
+      return Math.floor(peakAllocatedBytes / MIB / 64) - 2;
+    };
+    expect(peak("a = x + 1\nb = a * a\nprint()\nreturn b.sum()")).toBe(1);
+    expect(peak("a = x + 1\nb = a * a\nprint()\nreturn (a * b).sum()")).toBe(2);
+    expect(peak("a = x + 1\nprint()\na = a * 2\nprint()\na = a * 2\nprint()\nreturn a.sum()")).toBe(3);
   });
 
   test("an operand in no variable survives one", () => {
@@ -131,6 +182,36 @@ describe("what a region hands on", () => {
     const { lines, modules } = estimateText(script("y = x @ w\nreturn model(y).sum()", { setup }));
     expect([9, 10].map((number) => lines.find(({ line }) => line === number).savedBytes / MIB)).toEqual([64, 128]);
     expect(modules.find(({ path }) => path === "Sequential.0").savedBytes / MIB).toBe(128);
+  });
+});
+
+describe("many shapes", () => {
+  const text = (shapes) => `import torch
+import torch.nn.functional as F
+w = torch.nn.Parameter(torch.randn(64, 64, device="cuda"))
+filters = torch.nn.Conv1d(64, 64, 3).cuda()
+@torch.compile
+def f(x):
+    y = x @ w
+    return filters(((y @ y.mT).softmax(-1) @ y).mT).sin().sum()
+for batch, length in ${shapes}:
+    f(torch.randn(batch, length, 64, device="cuda")).backward()
+`;
+  const saved = (shapes) => estimateText(text(shapes)).beforeBackwardBytes;
+
+  test.each([
+    ["a length that changes", "[(8, 256), (8, 512), (8, 3000)]", "[(8, 3000)] * 2"],
+    ["two sizes that change", "[(8, 256), (4, 600), (16, 2000)]", "[(16, 2000)] * 2"],
+    ["a size that changes only later", "[(8, 256), (8, 512), (32, 1024)]", "[(32, 1024)] * 2"],
+    ["sizes that grew alike by chance", "[(8, 256), (16, 512), (4, 4000)]", "[(4, 4000)] * 2"],
+  ])("with %s, the largest takes what it would alone", (_, shapes, alone) => {
+    expect(saved(shapes)).toBe(saved(alone));
+  });
+
+  test("are compiled twice, and no more", () => {
+    vi.mocked(compile).mockClear();
+    saved("[(8, 256), (8, 512), (8, 3000), (8, 300), (8, 1000), (8, 777)]");
+    expect(compile).toHaveBeenCalledTimes(2);
   });
 });
 

@@ -5,7 +5,8 @@
 // are. Dynamo finds that out by starting again. Here a call shows it the first time, and is split from then on.
 import { touchAll } from "../../memory/lifetimes";
 import type { LayerScope } from "../../memory/log";
-import { type Kwargs, Native, PyFunction, run, Unknown, type Value, variablesOf } from "../../python";
+import { Cell, type Kwargs, Native, PyFunction, run, Unknown, type Value } from "../../python";
+import { namesFrom } from "../../python/compile/liveness";
 import { INERT_PACKAGES } from "../../python/imports/unread";
 import { callUnwatched } from "../../python/runtime/calls";
 import type { Code, Frame } from "../../python/runtime/frames";
@@ -20,6 +21,8 @@ const CHECKPOINTING = "torch.utils.checkpoint";
 class CallSite {
   hasBreak = false;
   hasBreakInLoop = false;
+  /** By the line of a break. */
+  readonly namesFrom = new Map<number, Set<string> | undefined>();
   private readonly callees = new Map<Code, Map<LayerScope | undefined, CallSite>>();
 
   calling(code: Code, scope: LayerScope | undefined): CallSite {
@@ -32,10 +35,11 @@ class CallSite {
 
 interface TracedCall {
   site: CallSite;
+  code: Code;
   /** Of its frame. */
   depth: number;
   /** The code after a break is a call of its own, so the variables at the break live until the function returns. */
-  held: Value[];
+  held: Frame["slots"];
 }
 
 /** Logging, clocks and the like, which have effects outside the program. */
@@ -58,7 +62,11 @@ class Tracer {
     if (isCompiling()) return body();
     const [outer, watcher] = [this.options, run.aroundCall];
     const inner = watcher ?? callUnwatched;
-    const options = (this.options = { ...given, onBreak: () => this.noteBreak() });
+    const options = (this.options = {
+      ...given,
+      roots: () => this.narrowed(given.roots()),
+      onBreak: () => this.noteBreak(),
+    });
     if (!outer) run.aroundCall = (callee, args, kwargs) => this.call(inner, callee, args, kwargs);
     try {
       return runCompiled(options, body);
@@ -78,7 +86,7 @@ class Tracer {
     const isFrame = module.origin !== "model" || code.name === "forward" || module.name === CHECKPOINTING;
     if (!isFrame || !(isCompiling() || isSkipping())) return inner(callee, args, kwargs);
     const site = (this.calls.at(-1)?.site ?? this.root).calling(code, session.log.scope);
-    const call: TracedCall = { site, depth: run.depth + 1, held: [] };
+    const call: TracedCall = { site, code, depth: run.depth + 1, held: [] };
     const proceed = (): Value => {
       this.calls.push(call);
       try {
@@ -117,8 +125,27 @@ class Tracer {
       if (!frame) return;
       call.site.hasBreak = true;
       if (isInLoop(frame)) call.site.hasBreakInLoop = true;
-      else call.held.push(...variablesOf(frame).map(([, value]) => value));
+      else call.held.push(...this.liveIn(frame, call));
     }
+  }
+
+  /** A graph hands on only the variables that the code after it names. Only the user's code has a known line. */
+  private liveIn(frame: Frame, call: TracedCall): Frame["slots"] {
+    const { code, site } = call;
+    const { file, line } = run.place;
+    if (call !== this.calls.at(-1) || frame.layout.origin !== "user" || file !== code.file) return frame.slots;
+    if (!site.namesFrom.has(line)) site.namesFrom.set(line, namesFrom(code, line));
+    const names = site.namesFrom.get(line);
+    return frame.slots.filter((slot, at) => !names || slot instanceof Cell || names.has(frame.layout.slotNames[at]));
+  }
+
+  /** What the program can reach, as Dynamo sees it. */
+  private narrowed(roots: unknown[]): unknown[] {
+    const call = this.calls.at(-1);
+    let { frame, depth } = run;
+    for (; call && frame && depth > call.depth; depth--) frame = frame.caller;
+    if (!call || !frame || isInLoop(frame)) return roots;
+    return [...roots.filter((root) => root !== frame), ...this.liveIn(frame, call), ...(frame.held ?? [])];
   }
 }
 

@@ -1,7 +1,8 @@
 // Eager kernels that a compiler takes apart. The steps follow PyTorch's decompositions one for one, because what is
 // saved depends on the type of each intermediate and on how many steps lie between it and the backward pass.
-import { accumulatorType, bool, float32, int64, int8 } from "../dtype";
+import { accumulatorType, bool, float32, int8 } from "../dtype";
 import type { Graph, Layout, Op } from "./graph";
+import { cubic, linear, nearest } from "./upsampling";
 
 type MaybeOp = Op | undefined;
 
@@ -20,7 +21,7 @@ export interface Operands {
   output: Layout;
 }
 
-type Decomposition = (graph: Graph, x: Op, operands: Operands) => Decomposed;
+export type Decomposition = (graph: Graph, x: Op, operands: Operands) => Decomposed;
 
 const widened = (graph: Graph, x: Op): Op => graph.cast(x, accumulatorType(x.dtype));
 const viewOf = (graph: Graph, x: Op): Op => graph.add("view", [x], x);
@@ -156,8 +157,6 @@ const embedding: Decomposition = (graph, table, { others, output }) => ({
   },
 });
 
-const LOOK_UP = { movesElements: true, isLookUp: true };
-const TABLE = { isStored: true };
 const WINDOWED = { movesElements: true, rereads: true };
 
 /** A maximum keeps one byte for each result: where in its window it lay. */
@@ -168,43 +167,6 @@ const pool: Decomposition = (graph, x, { statistics, output }) => {
   return {
     output: graph.add("result", [both], output),
     backward: (grad) => [graph.add("pointwise", [grad, ...offsets, x], x, { ...WINDOWED, isStored: true, ignores: x })],
-  };
-};
-
-/** A table of positions or weights for each axis of the result. */
-function tablesFor(graph: Graph, { shape, device }: Layout): Op[] {
-  return shape.slice(2).map((size) => graph.add("pointwise", [], { shape: [size], dtype: int64, device }, TABLE));
-}
-
-/** Each look-up's gradient is added up in 32 bits, in a buffer of its own. */
-function lookUpsBackward(graph: Graph, x: Op, grad: Op, tables: Op[], count: number): Op[] {
-  const layout = { shape: x.shape, dtype: accumulatorType(x.dtype), device: x.device };
-  const sum = (): Op => graph.scatter(undefined, [grad, ...tables], layout, grad.numel);
-  return [graph.cast(graph.map(Array.from({ length: count }, sum)), x.dtype)];
-}
-
-const nearest: Decomposition = (graph, x, { output }) => {
-  const tables = tablesFor(graph, output);
-  return {
-    output: graph.add("pointwise", [x, ...tables], output, LOOK_UP),
-    backward: (grad) => lookUpsBackward(graph, x, grad, tables, 1),
-  };
-};
-
-/** The look-ups of all corners are mixed in pairs, one axis after another, as `near + (far - near) * weight`. */
-const linear: Decomposition = (graph, x, { output }) => {
-  const axes = x.shape.length - 2;
-  const [lows, highs, weights] = [0, 1, 2].map(() => tablesFor(graph, output));
-  const layout = { shape: output.shape, dtype: accumulatorType(x.dtype), device: x.device };
-  const mixed = (positions: Op[]): Op => {
-    const axis = positions.length;
-    if (axis === axes) return graph.add("pointwise", [x, ...positions], layout, LOOK_UP);
-    const [near, far] = [lows, highs].map((tables) => mixed([...positions, tables[axis]]));
-    return graph.map([near, graph.map([graph.map([far, near]), weights[axis]])]);
-  };
-  return {
-    output: graph.cast(mixed([]), output.dtype),
-    backward: (grad) => lookUpsBackward(graph, x, grad, [...lows, ...highs, ...weights], 2 ** axes),
   };
 };
 
@@ -250,6 +212,7 @@ const FAMILIES: [string, Decomposition][] = [
   ["Pool", pool],
   ["Upsample", nearest],
   ["Interpolate", linear],
+  ["InterpolateCubic", cubic],
   ["relu", piecewise("output", 1)],
   ["leaky_relu hardtanh relu6 hardsigmoid threshold", piecewise("input", 2)],
   ["silu", gated(1)],

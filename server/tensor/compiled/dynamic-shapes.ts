@@ -50,6 +50,7 @@ class DynamicProgram {
   /** Undefined if the two do not show how every buffer grows. */
   static from(first: Sample, second: Sample): DynamicProgram | undefined {
     const differs = second.counts.some((count, slot) => Math.abs(growth(first.counts[slot], count)) > MIN_GROWTH);
+    if (second.program.survivors.untouched.length > 0) return undefined;
     if (!differs || first.program.ops.length !== second.program.ops.length) return undefined;
     const dynamic = new DynamicProgram(first, second);
     return dynamic.followed.some((leaders) => leaders.includes(undefined)) ? undefined : dynamic;

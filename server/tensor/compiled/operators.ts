@@ -22,10 +22,7 @@ const FAMILIES: [string, Treatment][] = [
     "Embedding Embed Cat Stack Repeat Flip Roll ConstantPad Pad DiagEmbed Im2Col",
     { kind: "pointwise", traits: { movesElements: true } },
   ],
-  [
-    "Pool PoolBackward Upsample Interpolate GridSampler",
-    { kind: "pointwise", traits: { movesElements: true, rereads: true } },
-  ],
+  ["Pool PoolBackward GridSampler", { kind: "pointwise", traits: { movesElements: true, rereads: true } }],
   ["Sum Mean Amax Amin Pick Norm Var Std Logsumexp Prod", REDUCTION],
   ["Scatter IndexPut IndexWrite Col2Im MaxUnpool cumsum cumprod", { kind: "scatter", traits: {} }],
 ];

@@ -85,11 +85,11 @@ export class Recording {
 
   /** Equal for recordings that differ in their sizes alone. */
   form(): string {
-    return `${this.low} ${this.high} ${this.allocations().length}`;
+    return `${this.low} ${this.high}`;
   }
 
   sizes(): string {
-    return `${this.sizesLow} ${this.sizesHigh}`;
+    return `${this.sizesLow} ${this.sizesHigh} ${this.allocations().length}`;
   }
 
   /** What the eager run allocated, but for the workspaces that libraries keep. */

@@ -88,10 +88,6 @@ class Region implements Deferred {
     }
   }
 
-  runLayer<Result>(forward: () => Result): Result {
-    return forward();
-  }
-
   pause(): void {
     if (this.open || this.isSkipping) this.options.onBreak();
     this.pauses++;

@@ -10,6 +10,8 @@ import { check, fresh, gradientFor, packed, perDimension } from "./support";
 
 export type Interpolation = "nearest" | "linear" | "cubic" | "antialiased";
 
+const NAMES = { nearest: "Upsample", linear: "Interpolate", cubic: "InterpolateCubic", antialiased: "Antialias" };
+
 function resample(x: Tensor, sizes: Shape, method: Interpolation): Tensor {
   const shape = [...x.shape.slice(0, 2), ...sizes];
   const format = x.suggestedFormat();
@@ -17,7 +19,7 @@ function resample(x: Tensor, sizes: Shape, method: Interpolation): Tensor {
   const hasChannelsLastKernel = x.rank === 4 && x.shape[1] >= 4 && (method === "nearest" || method === "linear");
   const layout = hasChannelsLastKernel ? format : "contiguous";
   if (method === "nearest" || method === "antialiased") keep(packed(out, layout), packed(x, layout));
-  return record(method === "nearest" ? "Upsample" : "Interpolate", out, [x], [], (grad) => {
+  return record(NAMES[method], out, [x], [], (grad) => {
     const gradient = emptyLike(x, x.dtype, method === "cubic" ? "contiguous" : grad.suggestedFormat());
     const read = hasChannelsLastKernel ? grad.suggestedFormat() : "contiguous";
     keep(method === "linear" ? packed(gradient, read) : undefined, packed(grad, read));
