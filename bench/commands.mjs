@@ -2,10 +2,11 @@
 import { spawnSync } from "node:child_process";
 import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { ensureCodeServer, ensureNativeParser, ensurePython, root } from "../scripts/tools.mjs";
 
-const FIXTURES = join(root, "test/fixtures/estimate");
+export const FIXTURES = join(root, "test/fixtures/estimate");
+export const PROJECTS = join(root, "test/fixtures/projects");
 const REPEATS = 3;
 const REPORT_MEMORY =
   'data:text/javascript,process.on("exit",()=>console.error("maxRSS",process.resourceUsage().maxRSS))';
@@ -29,7 +30,7 @@ const median = (measure) =>
 function vramlens(args, cwd, reportsMemory = true) {
   const flags = reportsMemory ? ["--import", REPORT_MEMORY] : [];
   const result = median(() =>
-    timed(process.execPath, [...flags, join(root, "dist/cli.js"), ...args, "--json"], { cwd }),
+    timed(process.execPath, [...flags, join(root, "dist/cli.js"), args[0], "--json", ...args.slice(1)], { cwd }),
   );
   const { status } = JSON.parse(result.stdout);
   if (status === "partial") throw new Error(`${args[1]} is only partly estimated, so its time would flatter`);
@@ -37,7 +38,22 @@ function vramlens(args, cwd, reportsMemory = true) {
 }
 
 export function coldEstimateSeconds(script) {
-  return vramlens(["estimate", script, "--gpu", "h100", "--python", ensurePython()], FIXTURES, false).seconds;
+  return vramlens(["estimate", script, "--gpu", "h100", "--python", ensurePython()], dirname(script), false).seconds;
+}
+
+/** CPython running the script's `import` lines and nothing else, with its bytecode cached. */
+export function importSeconds(script) {
+  const imports = readFileSync(script, "utf8")
+    .match(/^(?:from \S+ )?import (?:\([^)]*\)|.*)/gm)
+    .join("\n");
+  const env = {
+    ...process.env,
+    PYTHONDONTWRITEBYTECODE: undefined,
+    PYTHONPYCACHEPREFIX: join(tmpdir(), "vramlens-bench-pyc"),
+  };
+  const importOnce = () => timed(ensurePython(), ["-c", imports], { cwd: dirname(script), env });
+  importOnce();
+  return median(importOnce).seconds;
 }
 
 /** PyTorch's own estimate of `model`: the whole process, and a repeat inside one. */
@@ -81,6 +97,16 @@ export const SCALED_PROJECTS = {
     { "train.py": gpt.replace("depth: int = 12", `depth: int = ${24 * scale}`) },
     ["estimate", "train.py"],
   ],
+  adapters: (scale) => {
+    const [script, config] = ["train.py", "llama/config.json"].map((name) =>
+      readFileSync(join(PROJECTS, "transformers-lora", name), "utf8"),
+    );
+    const deeper = JSON.stringify({ ...JSON.parse(config), num_hidden_layers: 8 * scale });
+    return [
+      { "train.py": script, "config.json": deeper },
+      ["estimate", "train.py", "--python", ensurePython(), "--", "--model", "."],
+    ];
+  },
   lines: (scale) => [{ "train.py": scriptOfLength(1000 * scale) }, ["check", "."]],
   files: (scale) => [
     Object.fromEntries(Array.from({ length: 30 * scale }, (_, index) => [`train${index}.py`, gpt])),

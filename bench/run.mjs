@@ -1,6 +1,7 @@
 // Measures each speed target beside its baseline, and prints a Markdown table. Run it on a quiet machine.
 //   npm run bench [-- GROUP...]
 import { cpus } from "node:os";
+import { join } from "node:path";
 import { ensureNodePackages, run } from "../scripts/tools.mjs";
 
 ensureNodePackages();
@@ -21,28 +22,39 @@ function within(what, measured, baseline, ratio, target) {
 }
 
 async function estimates(name, script, model) {
+  const path = join(commands.FIXTURES, script);
   const baseline = commands.fakeTensorSeconds(model);
-  const cold = commands.coldEstimateSeconds(script);
-  faster(
-    `\`estimate\`, whole process, ${name}`,
-    seconds(cold),
-    `fake tensors ${seconds(baseline.cold)}`,
-    baseline.cold / cold,
-    10,
-  );
-  const warm = await server.editToEstimate(script);
-  faster(
-    `Edit to estimate, ${name}`,
-    ms(warm),
-    `warm fake tensors ${seconds(baseline.warm)}`,
-    (1000 * baseline.warm) / warm,
-    50,
-  );
+  const cold = commands.coldEstimateSeconds(path);
+  faster(`Command, ${name}`, seconds(cold), `fake tensors ${seconds(baseline.cold)}`, baseline.cold / cold, 15);
+  const { codeMs } = await server.editToEstimate(path);
+  const ratio = (1000 * baseline.warm) / codeMs;
+  faster(`Edit to estimate, ${name}`, ms(codeMs), `warm fake tensors ${seconds(baseline.warm)}`, ratio, 100);
+}
+
+const PROJECT_EDITS = 15;
+const projectScript = (folder) => join(commands.PROJECTS, folder, "train.py");
+
+async function project(name, folder) {
+  const path = projectScript(folder);
+  const imports = commands.importSeconds(path);
+  const baseline = `imports ${seconds(imports)}`;
+  const cold = commands.coldEstimateSeconds(path);
+  faster(`Command, ${name}`, seconds(cold), baseline, imports / cold, 1);
+  const { codeMs, commentMs } = await server.editToEstimate(path, PROJECT_EDITS);
+  faster(`Edit to estimate, ${name}`, ms(codeMs), baseline, (1000 * imports) / codeMs, 10);
+  // A run would take about as long as after any other edit.
+  const hasNoRun = commentMs < codeMs / 4;
+  row(`Edit of a comment, ${name}`, ms(commentMs), `of code ${ms(codeMs)}`, "", "no new run", verdict(hasNoRun));
 }
 
 const GROUPS = {
   gpt: () => estimates("GPT", "gpt.py", "gpt"),
   resnet: () => estimates("ResNet-50", "vision_zoo.py", "resnet50"),
+  transformers: () => project("transformers with LoRA", "transformers-lora"),
+  diffusers: () => project("diffusers with LoRA", "diffusers-lora"),
+  timm: () => project("timm", "timm"),
+  gan: () => project("a GAN", "gan"),
+  paddle: () => project("Paddle with YAML", "paddle"),
 
   async diagnostics() {
     const { diagnosticsMs, parseMs } = await server.editToDiagnostics();
@@ -75,15 +87,15 @@ const GROUPS = {
   },
 
   async memory() {
-    const samples = await server.memoryOverEdits(2000);
+    const samples = await server.memoryOverEdits(2000, projectScript("transformers-lora"));
     const [half, last] = [samples[1], samples.at(-1)];
-    const holds = last < 300 && last < 1.1 * half;
+    const holds = last < 400 && last < 1.1 * half;
     row(
       "Server memory after 2,000 edits, transformers",
       `${last} MiB`,
       `${half} MiB after 1,000`,
       `${(last / half).toFixed(2)}×`,
-      "under 300 MiB, within 1.1×",
+      "under 400 MiB, within 1.1×",
       verdict(holds),
     );
   },

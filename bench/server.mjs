@@ -2,29 +2,28 @@
 import { execFileSync, spawn } from "node:child_process";
 import { EventEmitter } from "node:events";
 import { readFileSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { createProtocolConnection } from "vscode-languageserver-protocol/node";
 import { ensurePython, root } from "../scripts/tools.mjs";
 import { bareParser } from "./bare-parse.mjs";
-import { scriptOfLength } from "./commands.mjs";
+import { FIXTURES, scriptOfLength } from "./commands.mjs";
 
-const FIXTURES = join(root, "test/fixtures/estimate");
-const WARM_UP_EDITS = 10;
+const WARM_UP_EDITS = 4;
 const TIMED_EDITS = 200;
 
 const percentile = (values, share) => values.toSorted((a, b) => a - b)[Math.ceil(share * values.length) - 1];
 
-/** Opens `text` as the script `name` among the fixtures. */
-async function openInServer(name, text) {
+/** Opens `text` as the script at `path`. */
+async function openInServer(path, text, gpu = "h100") {
   const server = spawn(process.execPath, [join(root, "dist/cli.js"), "lsp", "--stdio"]);
   const connection = createProtocolConnection(server.stdout, server.stdin);
   const messages = new EventEmitter();
   connection.onNotification((method, params) => messages.emit(method, params));
-  connection.onRequest("workspace/configuration", () => [{ gpu: "h100", python: ensurePython() }]);
+  connection.onRequest("workspace/configuration", () => [{ gpu, python: ensurePython() }]);
   connection.listen();
   const capabilities = { workspace: { configuration: true } };
-  await connection.sendRequest("initialize", { rootUri: pathToFileURL(FIXTURES).href, capabilities });
+  await connection.sendRequest("initialize", { rootUri: pathToFileURL(dirname(path)).href, capabilities });
 
   const next = (method, isWanted) =>
     new Promise((resolve) => {
@@ -37,10 +36,10 @@ async function openInServer(name, text) {
   const nextEstimate = async () => {
     const { estimate, error } = await next("vramlens/status", (it) => it.error || (it.estimate && !it.isBusy));
     if (error || !["complete", "assumed"].includes(estimate.status))
-      throw new Error(`${name}: ${error ?? estimate.status}`);
+      throw new Error(`${path}: ${error ?? estimate.status}`);
   };
 
-  const uri = pathToFileURL(join(FIXTURES, name)).href;
+  const uri = pathToFileURL(path).href;
   let version = 1;
   await connection.sendNotification("textDocument/didOpen", {
     textDocument: { uri, languageId: "python", version, text },
@@ -48,6 +47,8 @@ async function openInServer(name, text) {
   await nextEstimate();
   return {
     nextEstimate,
+    uri,
+    request: (method, params) => connection.sendRequest(method, params),
     nextDiagnostics: (isWanted) =>
       next("textDocument/publishDiagnostics", (it) => it.version === version && isWanted(it.diagnostics)),
     edit: (edited) =>
@@ -63,9 +64,9 @@ async function openInServer(name, text) {
   };
 }
 
-async function timeEach(action) {
+async function timeEach(action, count = TIMED_EDITS) {
   const times = [];
-  for (let index = 0; index < WARM_UP_EDITS + TIMED_EDITS; index++) {
+  for (let index = 0; index < WARM_UP_EDITS + count; index++) {
     const start = performance.now();
     await action(index);
     times.push(performance.now() - start);
@@ -73,24 +74,28 @@ async function timeEach(action) {
   return times.slice(WARM_UP_EDITS);
 }
 
-const fixture = (name) => readFileSync(join(FIXTURES, name), "utf8");
 /** Each text is new, and moves every line, so that no result can be reused. */
 const variant = (text, index) => `edit = ${index}\n${"\n".repeat(index % 2)}${text}`;
 
-/** The median milliseconds from an edit to the new estimate. */
-export async function editToEstimate(name) {
-  const text = fixture(name);
-  const server = await openInServer(name, text);
-  const times = await timeEach((index) => Promise.all([server.nextEstimate(), server.edit(variant(text, index))]));
+/** The median milliseconds from an edit of code to the new estimate, and from an edit of a comment. */
+export async function editToEstimate(path, count) {
+  const text = readFileSync(path, "utf8");
+  const server = await openInServer(path, text);
+  const timeEdits = async (textAt) => {
+    const times = await timeEach((index) => Promise.all([server.nextEstimate(), server.edit(textAt(index))]), count);
+    return percentile(times, 0.5);
+  };
+  const codeMs = await timeEdits((index) => variant(text, index));
+  const commentMs = await timeEdits((index) => text.replace("\n\n", `\n\n# ${index}\n${"\n".repeat(index % 2)}`));
   server.close();
-  return percentile(times, 0.5);
+  return { codeMs, commentMs };
 }
 
 /** The 95th percentile, in milliseconds, from an edit of a 1,000-line script to its findings, and of a bare parse. */
 export async function editToDiagnostics() {
   const text = scriptOfLength(1000);
   const mistaken = text.replace(/^( +)scaler.scale/m, "$1torch.cuda.empty_cache()\n$&");
-  const server = await openInServer("gpt.py", text);
+  const server = await openInServer(join(FIXTURES, "gpt.py"), text);
   const times = await timeEach((index) => {
     const isMistaken = index % 2 === 0;
     const isCurrent = (found) => found.some(({ code }) => code === "empty-cache-in-loop") === isMistaken;
@@ -104,9 +109,9 @@ export async function editToDiagnostics() {
 }
 
 /** Resident MiB after each quarter of `edits` edits of a transformers script, every tenth of which is waited for. */
-export async function memoryOverEdits(edits, name = "hf_causal_lm.py") {
-  const text = fixture(name);
-  const server = await openInServer(name, text);
+export async function memoryOverEdits(edits, path) {
+  const text = readFileSync(path, "utf8");
+  const server = await openInServer(path, text);
   const samples = [];
   for (let index = 1; index <= edits; index++) {
     const settled = index % 10 === 0 ? server.nextEstimate() : server.nextDiagnostics(() => true);

@@ -69,6 +69,11 @@ export class JobQueue {
     return result.finally(() => signal.removeEventListener("abort", cancel));
   }
 
+  /** Ends the worker, with its caches. A later job starts another. */
+  stop(): void {
+    this.replaceWorker(new Error("the analysis was stopped"));
+  }
+
   private cancel(job: Job, reason: unknown): void {
     job.reject(reason);
     this.waiting = this.waiting.filter((other) => other !== job);

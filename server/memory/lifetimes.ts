@@ -31,7 +31,7 @@ export function startLifetimes(): void {
   runStart = ++clock;
   stamped = [];
   // A search that was cancelled leaves its objects here.
-  pending.length = 0;
+  pending.length = visits = 0;
 }
 
 /** Advances the clock. Each device allocation is one tick. */
