@@ -7,11 +7,11 @@ import { Script } from "node:vm";
 const STAMP_LENGTH = 16;
 
 export interface Bundle {
-  start(require: (name: string) => unknown): void;
+  start: (require: (name: string) => unknown) => void;
   /** Where its bytecode belongs. */
   bytecodePath: string;
   /** Of every function that has run so far. */
-  bytecode(): Buffer;
+  bytecode: () => Buffer;
 }
 
 /** A build may remove the file at any moment. */

@@ -12,8 +12,8 @@ export interface Moves {
 
 export interface Relevance {
   /** For a function at the top level, or a method by the name `Class.method`. Its header is compared either way. */
-  isBodyRelevant(qualifiedName: string): boolean;
-  isCommentRelevant(comment: Comment): boolean;
+  isBodyRelevant: (qualifiedName: string) => boolean;
+  isCommentRelevant: (comment: Comment) => boolean;
 }
 
 type Part = Record<string, unknown>;

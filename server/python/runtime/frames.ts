@@ -120,8 +120,7 @@ export function callFunction(fn: PyFunction, args: Value[], kwargs: Kwargs | und
 
 export function makeFrame(module: PyModule, layout: Layout, slots: Frame["slots"], closure: Cell[]): Frame {
   while (slots.length < layout.slotNames.length) slots.push(undefined);
-  if (layout.cellSlots.length > 0)
-    for (const index of layout.cellSlots) slots[index] = new Cell(slots[index] as Value | undefined);
+  for (const index of layout.cellSlots) slots[index] = new Cell(slots[index] as Value | undefined);
   for (let index = 0; index < closure.length; index++) slots[layout.freeSlots[index]] = closure[index];
   return new Frame(module, slots, layout);
 }
