@@ -79,6 +79,12 @@ function heaviestFirst<Row extends Holder["row"]>(tallies: Iterable<Tally<Row>>)
   return Array.from(tallies, (tally) => tally.row).sort((a, b) => weight(b) - weight(a));
 }
 
+const enum Saved {
+  No,
+  Kept,
+  Released,
+}
+
 /**
  * Reports each rise and fall in what is kept for backward. A backward pass releases its tensors, though a variable may
  * hold one into the next forward pass; it counts again only if it is still there for the next backward pass.
@@ -87,27 +93,31 @@ export function forEachSavedChange(
   { allocations, steps }: Schedule,
   change: (allocation: Allocation, bytes: number) => void,
 ): void {
-  const [kept, released] = [new Set<Allocation>(), new Set<Allocation>()];
-  const moveAll = (from: Set<Allocation>, to: Set<Allocation>, sign: number): void => {
-    for (const allocation of from) {
-      to.add(allocation);
-      change(allocation, sign * allocation.bytes);
+  const states = Array<Saved>(allocations.length).fill(Saved.No);
+  /** Those that were kept or released at the latest mark, or have been made since. */
+  let counted: number[] = [];
+  const moveAll = (from: Saved, to: Saved): void => {
+    counted = counted.filter((index) => states[index] !== Saved.No);
+    for (const index of counted) {
+      if (states[index] !== from) continue;
+      states[index] = to;
+      change(allocations[index], to === Saved.Kept ? allocations[index].bytes : -allocations[index].bytes);
     }
-    from.clear();
   };
   for (const step of steps) {
     if (step.kind === "mark") {
-      if (step.event.mark === "backwardEnd") moveAll(kept, released, -1);
-      else if (step.event.mark === "backwardStart") moveAll(released, kept, 1);
+      if (step.event.mark === "backwardEnd") moveAll(Saved.Kept, Saved.Released);
+      else if (step.event.mark === "backwardStart") moveAll(Saved.Released, Saved.Kept);
       continue;
     }
-    const allocation = allocations[step.index];
+    const { index } = step;
+    const allocation = allocations[index];
     if (allocation.role !== "activation") continue;
     if (step.kind === "allocate") {
-      kept.add(allocation);
+      counted.push(index);
       change(allocation, allocation.bytes);
-    } else if (kept.delete(allocation)) change(allocation, -allocation.bytes);
-    else released.delete(allocation);
+    } else if (states[index] === Saved.Kept) change(allocation, -allocation.bytes);
+    states[index] = step.kind === "allocate" ? Saved.Kept : Saved.No;
   }
 }
 

@@ -45,15 +45,21 @@ function outerMarks(log: AllocationLog): MarkEvent[] {
   return marks;
 }
 
+/** The indices of the finite ticks, earliest first. Sorting plain numbers is far quicker than with a comparison. */
+function inOrderOf(ticks: Float64Array, first: number): Uint32Array {
+  const { length } = ticks;
+  const keys = ticks.map((tick, index) => (tick - first) * length + index).sort();
+  return new Uint32Array(keys.subarray(0, keys.findLastIndex((key) => key < Infinity) + 1).map((key) => key % length));
+}
+
 export function scheduleOf(log: AllocationLog, device: number): Schedule {
   const allocations = log.events.filter(
     (event): event is Allocation => event instanceof Allocation && event.device === device && event.bytes > 0,
   );
   const marks = outerMarks(log);
   const phases = phasesOf(marks);
-  const freedAt = allocations.map((allocation) => Math.max(allocation.freedAt, allocation.allocatedAt));
-  const frees = [...allocations.keys()].filter((index) => freedAt[index] < Infinity);
-  frees.sort((a, b) => freedAt[a] - freedAt[b]);
+  const freedAt = Float64Array.from(allocations, (allocation) => Math.max(allocation.freedAt, allocation.allocatedAt));
+  const frees = inOrderOf(freedAt, allocations[0]?.allocatedAt ?? 0);
 
   const steps: Step[] = [];
   let nextFree = 0;

@@ -123,7 +123,7 @@ export class PyDict extends PyObject {
     this.originals?.forEach(visit);
     if (this.map.size === 0) return;
     for (const key of this.map.keys()) if (typeof key === "object") visit(key);
-    for (const value of this.map.values()) visit(value);
+    for (const value of this.map.values()) if (typeof value === "object") visit(value);
   }
 }
 

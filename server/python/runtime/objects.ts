@@ -24,7 +24,7 @@ export class PyObject extends Traced {
 
   trace(visit: Visit): void {
     visit(this.cls);
-    if (this.attrs) for (const value of this.attrs.values()) visit(value);
+    if (this.attrs) for (const value of this.attrs.values()) if (typeof value === "object") visit(value);
   }
 }
 
@@ -233,7 +233,9 @@ export abstract class PySequence extends PyObject {
 
   override trace(visit: Visit): void {
     super.trace(visit);
-    for (const item of this.items) visit(item);
+    const { items } = this;
+    // A list may hold a name for each of a million files.
+    for (let index = 0; index < items.length; index++) if (typeof items[index] === "object") visit(items[index]);
   }
 }
 
