@@ -1,4 +1,4 @@
-"""The table of renamed checkpoint keys takes long to build, and no checkpoint is read. peft asks it about each model."""
+"""The table of renamed checkpoint keys takes long to build, and no checkpoint is read. But peft consults it."""
 
 import _vramlens
 
