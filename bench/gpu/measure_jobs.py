@@ -32,7 +32,7 @@ def measure(folder: Path, index: int, job: dict[str, Any]) -> dict[str, Any]:
     result = {key: value for key, value in job.items() if key != "folder"}
     if process.returncode == 0:
         figures = json.loads(out.read_text())
-        result.update({key: figures[key] for key in ("peakAllocatedBytes", "outOfMemory")})
+        result.update({key: figures[key] for key in ("peakAllocatedBytes", "peakReservedBytes", "outOfMemory")})
     else:
         result["error"] = f"exit status {process.returncode}: {process.stderr[-600:]}"
     print(json.dumps(result), flush=True)

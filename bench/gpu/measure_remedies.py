@@ -24,18 +24,20 @@ def write_random_weights(folder: Path) -> None:
     torch.cuda.empty_cache()
 
 
-def peak_of(folder: Path, script: str) -> int:
+def peaks_of(folder: Path, script: str) -> tuple[int, int]:
     with tempfile.NamedTemporaryFile(suffix=".json") as result:
         subprocess.run([sys.executable, MEASURE, result.name, script], cwd=folder, check=True)
-        return int(json.loads(Path(result.name).read_text())["peakAllocatedBytes"])
+        figures = json.loads(Path(result.name).read_text())
+    return figures["peakAllocatedBytes"], figures["peakReservedBytes"]
 
 
 def main(folder: Path, out: Path) -> None:
     write_random_weights(folder)
     cases = []
     for promise in json.loads((folder / "promises.json").read_text()):
-        before, after = (peak_of(folder, prefix + promise["script"]) for prefix in ("", "mended_"))
-        cases.append({**promise, "measuredBefore": before, "measuredAfter": after})
+        before, after = (peaks_of(folder, prefix + promise["script"]) for prefix in ("", "mended_"))
+        allocated = {"measuredBefore": before[0], "measuredAfter": after[0]}
+        cases.append({**promise, **allocated, "reservedBefore": before[1], "reservedAfter": after[1]})
         measured = {"gpu": torch.cuda.get_device_name(), "torch": torch.__version__, "cases": cases}
         out.write_text(json.dumps(measured, indent=2) + "\n")
 

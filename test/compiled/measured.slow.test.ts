@@ -5,19 +5,24 @@ import { python } from "../support/python";
 
 /** In percent, where a figure is further off than the usual limit. docs/compiled.md gives the causes. */
 const PEAK_ERRORS = {
-  unet: 8.5,
-  budget: 7.5,
   "squeeze-excitation": 9,
-  modulated: 4.5,
-  messages: 5.5,
-  "flex-eager": 5,
-  segformer: 30,
-  deberta: 11,
+  spectrogram: 8.5,
+  deberta: 8,
+  budget: 7.5,
+  pyramid: 7.5,
+  "pyramid-transformer": 6.5,
   bart: 6.5,
-  gpt2: 16,
-  sinusoids: 10,
+  detector: 6,
+  "flex-eager": 5,
+  "graph-attention": 5,
+  quantiser: 5,
+  spectral: 5,
+  diffusion: 5,
+  modulated: 4.5,
+  capsules: 4.5,
+  "linear-attention": 4.5,
 };
-const RESERVED_ERRORS = { unet: 30, "squeeze-excitation": 17 };
+const RESERVED_ERRORS = { unet: 30, video: 20, alexnet: 20, olmo: 18, "squeeze-excitation": 17 };
 
 test.each(measuredCases("compiled"))("$name", (testCase) => {
   const { name, measured } = testCase;
@@ -27,6 +32,6 @@ test.each(measuredCases("compiled"))("$name", (testCase) => {
   expect(off("peakAllocatedBytes")).toBeLessThan(PEAK_ERRORS[name] ?? 3);
   expect(off("peakReservedBytes")).toBeLessThan(RESERVED_ERRORS[name] ?? 15);
   const [low, high] = result.peakRangeBytes;
-  const isInRange = low <= measured.peakAllocatedBytes && measured.peakAllocatedBytes <= high;
-  expect(isInRange).toBe(name !== "segformer");
+  expect(measured.peakAllocatedBytes).toBeGreaterThanOrEqual(low);
+  expect(measured.peakAllocatedBytes).toBeLessThanOrEqual(high);
 });

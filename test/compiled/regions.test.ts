@@ -111,6 +111,11 @@ describe("graph breaks", () => {
     expect([saved(loop("x.sin().sin().sin()")), saved(loop("g(x)"), { setup })]).toEqual([5, 1]);
   });
 
+  test("a function that uses a recurrent layer is left as eager code", () => {
+    const setup = "gru = torch.nn.GRU(8, 8).cuda().requires_grad_(False)";
+    expect(saved('gru(torch.ones(2, 8, device="cuda"))\nreturn x.sin().sin().sin().sum()', { setup })).toBe(2);
+  });
+
   test.each(["True", "False"])("one inside a checkpoint leaves it as eager code (reentrant: %s)", (reentrant) => {
     const setup = "def g(y):\n    y = F.gelu(y @ w)\n    print()\n    return y @ w";
     const body = `for _ in range(4):\n    x = checkpoint(g, x, use_reentrant=${reentrant})\nreturn x.sum()`;

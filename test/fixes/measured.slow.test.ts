@@ -6,6 +6,7 @@ import { fit } from "../../server/analysis/fit";
 import { fix } from "../../server/analysis/fix";
 import { estimate } from "../../server/estimate";
 import { diskFiles } from "../../server/workspace/files";
+import { estimateChanged, percentOff } from "../support/measured";
 import { python } from "../support/python";
 import { FIXTURES, requestIn } from "./scripts";
 
@@ -14,8 +15,11 @@ const ofKind = (wanted: string) => runs.filter(({ kind }) => kind === wanted);
 const requestFor = ({ script, gpu, args }) => ({ ...requestIn(FIXTURES, script, gpu, args), python });
 
 test.each(ofKind("fix"))("$script $args with $fixes peaks within 0.3% of the promise", (run) => {
-  const promised = fix(requestFor(run), diskFiles, run.fixes).applied.at(-1)!.peakAfterBytes!;
-  expect(Math.abs(promised / run.peakAllocatedBytes - 1)).toBeLessThan(0.003);
+  const result = fix(requestFor(run), diskFiles, run.fixes);
+  expect(Math.abs(result.applied.at(-1)!.peakAfterBytes! / run.peakAllocatedBytes - 1)).toBeLessThan(0.003);
+  const { peakReservedBytes } = estimateChanged(requestFor(run), result);
+  // cuDNN's scratch space is predicted to a few percent, which can change the segments of a convolutional network.
+  expect(percentOff(peakReservedBytes, run.peakReservedBytes)).toBeLessThan(run.script === "vision_zoo.py" ? 11 : 4);
 });
 
 test.each(ofKind("largest"))("the largest batch of $script $args runs under the cap", (run) => {

@@ -2,8 +2,9 @@
 import { readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { estimate } from "../../server/estimate";
+import { applyEdits } from "../../server/fixes/edits";
 import { findGpu } from "../../server/shared/gpus";
-import { diskFiles } from "../../server/workspace/files";
+import { diskFiles, withOverlay } from "../../server/workspace/files";
 
 export function measuredCases(folder) {
   const path = join(import.meta.dirname, "../fixtures", folder);
@@ -23,4 +24,10 @@ export function estimateMeasured({ file, args, gpu, env = {}, gpus = 1, steps = 
   const variables = capBytes ? capped(gpu, capBytes, env) : env;
   const request = { file, cwd: dirname(file), args, env: variables, gpu, gpuCount: gpus, device: "gpu", steps };
   return estimate({ ...request, python, torch: "2.11" }, diskFiles);
+}
+
+/** The first six steps, as they were measured, of a script with a fix's edits. */
+export function estimateChanged(request, { files, args }) {
+  const texts = files.map(({ file, edits }) => [file, applyEdits(readFileSync(file, "utf8"), edits)]);
+  return estimate({ ...request, args: args ?? request.args, steps: 6 }, withOverlay(diskFiles, new Map(texts)));
 }

@@ -8,7 +8,7 @@ import { isCompiling, runRecomputed, runUncompiled } from "../../tensor/compiled
 import { asTensor, asTensors, operators } from "../bridge";
 import { context } from "../framework";
 import { compilerCache } from "./caches";
-import { runTraced } from "./graph-breaks";
+import { runTraced, skipCaller } from "./graph-breaks";
 
 function leaveEager(): void {
   run.doubts.open("both");
@@ -36,6 +36,7 @@ export function regionNatives(): Record<string, Native> {
       "run_uncompiled(body)": (body) => runUncompiled(() => call(body, [])),
       "run_recomputed(body)": (body) => runRecomputed(() => call(body, [])),
       "is_compiling()": isCompiling,
+      "skip_caller()": skipCaller,
       "graph_break()": () => session.log.settle(),
     }),
     ...operators({

@@ -20,7 +20,8 @@ const CHECKPOINTING = "torch.utils.checkpoint";
 /** A function, as it is called by way of certain others and inside a certain layer. */
 class CallSite {
   hasBreak = false;
-  hasBreakInLoop = false;
+  /** It has a break that Dynamo cannot resume after. */
+  isSkipped = false;
   /** By the line of a break. */
   readonly namesFrom = new Map<number, Set<string> | undefined>();
   private readonly callees = new Map<Code, Map<LayerScope | undefined, CallSite>>();
@@ -100,12 +101,17 @@ class Tracer {
       if (!options || (isCompiling() && !site.hasBreak)) return proceed();
       if (module.name === CHECKPOINTING) return runUncompiled(proceed);
       // PyTorch's own functions are compiled only as a part of their callers.
-      const isSkipped = site.hasBreakInLoop || module.name.startsWith("torch.");
+      const isSkipped = site.isSkipped || module.name.startsWith("torch.");
       call.held.push(...args, ...(kwargs?.values() ?? []));
       return runUncompiled(() => runCompiled({ ...options, isSkipped }, proceed));
     } finally {
       touchAll(call.held);
     }
+  }
+
+  skipCaller(): void {
+    const site = this.calls.at(-1)?.site;
+    if (site && isCompiling()) site.isSkipped = true;
   }
 
   /** Not in a model, and not in a module's top level, which a real run would have been through at its import. */
@@ -124,7 +130,7 @@ class Tracer {
       for (; frame && depth > call.depth; depth--) frame = frame.caller;
       if (!frame) return;
       call.site.hasBreak = true;
-      if (isInLoop(frame)) call.site.hasBreakInLoop = true;
+      if (isInLoop(frame)) call.site.isSkipped = true;
       else call.held.push(...this.liveIn(frame, call));
     }
   }
@@ -150,6 +156,11 @@ class Tracer {
 }
 
 const newTracer = (): Tracer => new Tracer();
+
+/** The function in progress uses something that Dynamo cannot even look at, so all of it runs as eager code. */
+export function skipCaller(): void {
+  run.state(newTracer).skipCaller();
+}
 
 /** Runs `body` as the graphs that Dynamo would make of it. */
 export function runTraced(options: Omit<CompileOptions, "onBreak">, body: () => Value): Value {

@@ -13,6 +13,9 @@ def run_uncompiled[T](body: Callable[[], T]) -> T:
 def run_recomputed[T](body: Callable[[], T]) -> T:
     """Inside a compiled region, marks what `body` computes to be computed again in the backward pass."""
 
+def skip_caller() -> None:
+    """From its next call on, the function that is being compiled runs as eager code."""
+
 def is_compiling() -> bool: ...
 def graph_break() -> None: ...
 def flex_attention(query: Tensor, key: Tensor, value: Tensor, tables: list[Tensor]) -> tuple[Tensor, Tensor]:

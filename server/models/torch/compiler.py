@@ -13,7 +13,7 @@ from torch._passthrough import never, no_effect, unchanged
 from torch.nn.modules.module import Module
 from torch.nn.modules.rnn import RNNBase
 
-# The ratio of a measured peak to its first estimate lay in here for 19 of 22 scripts. docs/compiled.md has them.
+# The ratio of a measured peak to its first estimate lay in here for 32 of 36 scripts. docs/compiled.md has them.
 MEASURED_ERROR = (0.9, 1.2)
 CUDA_GRAPH_MODES = ("reduce-overhead", "max-autotune")
 # These trace the code, and then run it operator by operator.
@@ -120,5 +120,15 @@ def _uncompiled(function: Function) -> Function:
     return functools.wraps(function)(run)
 
 
-# Dynamo does not trace recurrent layers.
-setattr(RNNBase, "forward", _uncompiled(RNNBase.forward))  # noqa: B010
+def _untraceable(function: Function) -> Function:
+    uncompiled = _uncompiled(function)
+
+    def run(*args: object, **kwargs: object) -> object:
+        _regions.skip_caller()
+        return uncompiled(*args, **kwargs)
+
+    return functools.wraps(function)(run)
+
+
+# Dynamo gives up on a function that names a recurrent layer.
+setattr(RNNBase, "forward", _untraceable(RNNBase.forward))  # noqa: B010

@@ -17,7 +17,9 @@ export function namesFrom(code: Code, line: number): Set<string> | undefined {
   walk(definition.body, (node) => {
     if (lines.lineAt(node.end) < line) return false;
     if ("body" in node && Array.isArray(node.body)) return true;
-    walk([node], (inner) => void (inner.kind === "Name" && names.add(inner.id)));
+    walk([node], (inner) => {
+      if (inner.kind === "Name") names.add(inner.id);
+    });
     return false;
   });
   return names;

@@ -35,7 +35,7 @@ function overwritable(launch: Launch, result: Op, dying: readonly Op[]): Op | un
       launch.reads.includes(buffer) &&
       buffer.bytes === result.bytes &&
       buffer.dtype === result.dtype &&
-      tasks.every(({ reads }) => reads.get(buffer)?.isAligned !== false),
+      tasks.every(({ op, reads }) => op.traits.writesPart || reads.get(buffer)?.isAligned !== false),
   );
 }
 

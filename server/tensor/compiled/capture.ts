@@ -182,7 +182,7 @@ export class Capture {
     let content = op;
     if (input) this.writes.set(input, (content = graph.add("scatter", [op], input, { overwrites: input })));
     else if (before && !coversStorage(tensor))
-      content = graph.add("pointwise", [graph.shared(before), op], before, { movesElements: true });
+      content = graph.add("pointwise", [graph.shared(before), op], before, { movesElements: true, writesPart: true });
     contents.set(storage, content);
     this.bind(tensor, op);
   }

@@ -170,6 +170,12 @@ const pool: Decomposition = (graph, x, { statistics, output }) => {
   };
 };
 
+/** Its gradient folds the edges back in, and needs nothing saved. */
+const edgePadding: Decomposition = (graph, x, { output }) => ({
+  output: graph.add("pointwise", [x], output, { movesElements: true }),
+  backward: (grad) => [graph.add("pointwise", [grad], x, WINDOWED)],
+});
+
 /** The slope is one of two, so a mask is all that backward needs. */
 function piecewise(gate: "input" | "output", steps: number): Decomposition {
   return (graph, x, { output: { dtype } }) => {
@@ -210,6 +216,7 @@ const FAMILIES: [string, Decomposition][] = [
   ["NativeDropout", dropout],
   ["Embedding", embedding],
   ["Pool", pool],
+  ["Pad", edgePadding],
   ["Upsample", nearest],
   ["Interpolate", linear],
   ["InterpolateCubic", cubic],

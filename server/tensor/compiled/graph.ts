@@ -44,6 +44,8 @@ export interface Traits {
   rereads?: boolean;
   /** It works out its first input at positions of its own, so two of them on one input share no step. */
   isLookUp?: boolean;
+  /** It puts a slice back in its place, so it reads what that slice was cut from at its own positions. */
+  writesPart?: boolean;
   /** Its formula is too long, or too costly, to be repeated in each reader. */
   isStored?: boolean;
   /** An input whose layout alone it needs. That is saved all the same. */
@@ -141,7 +143,7 @@ export class Graph {
 
   /** A constant that is written into is nearly always zeros, and a graph makes those of one size only once. */
   shared(base: Op): Op {
-    return base.kind !== "input" && base.inputs.length === 0 && base.traits.isCheap ? this.zeros(base) : base;
+    return base.kind === "pointwise" && base.inputs.length === 0 ? this.zeros(base) : base;
   }
 
   /** Writes `updates` elements into a copy of `base`, or into zeros. Another kernel fills the buffer first. */

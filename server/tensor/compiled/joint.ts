@@ -28,6 +28,9 @@ export interface JointGraph {
   gradients: (Op | undefined)[];
 }
 
+/** Their gradient is written into zeros at the positions that they chose. */
+const RANKINGS = new Set(["Topk", "Sort"]);
+
 /** The allocations that no tensor of `recording` or of `also` is on: a kernel's own temporaries. */
 function unclaimedFinder(recording: Recording, also: readonly MaybeTensor[] = []) {
   const claimed = new Set([...recording.tensors, ...also].map((tensor) => tensor?.storage.allocation));
@@ -94,6 +97,10 @@ class BackwardCapture {
       (result, at): result is Tensor => needs[at] && !!result && !capture.knows(result),
     );
     if (unexplained.length === 0) return results;
+    if (RANKINGS.has(node.name)) {
+      const scattered = capture.graph.scatter(undefined, read(), unexplained[0], grad.numel);
+      return [capture.tensorFor(scattered, unexplained[0])];
+    }
     if (kind === "kernel") {
       capture.addKernel(undefined, read(), unexplained, unclaimedFinder(steps, results)(steps.firstEvent));
       return results;

@@ -19,10 +19,11 @@ const FAMILIES: [string, Treatment][] = [
     { kind: "pointwise", traits: { isCheap: true, movesElements: true } },
   ],
   [
-    "Embedding Embed Cat Stack Repeat Flip Roll ConstantPad Pad DiagEmbed Im2Col",
+    "Embedding Cat Stack Repeat Flip Roll ConstantPad DiagEmbed Im2Col",
     { kind: "pointwise", traits: { movesElements: true } },
   ],
   ["Pool PoolBackward GridSampler", { kind: "pointwise", traits: { movesElements: true, rereads: true } }],
+  ["Embed", { kind: "pointwise", traits: { movesElements: true, writesPart: true } }],
   ["Sum Mean Amax Amin Pick Norm Var Std Logsumexp Prod", REDUCTION],
   ["Scatter IndexPut IndexWrite Col2Im MaxUnpool cumsum cumprod", { kind: "scatter", traits: {} }],
 ];

@@ -106,7 +106,7 @@ const producersOf = (launches: readonly Launch[]): ((launch: Launch) => Launch[]
 };
 
 /** Goes through the launches from the one that touches the least memory, each after what it needs. */
-function smallestFirst(launches: readonly Launch[], frees: Frees): Launch[] {
+function smallestFirst(launches: readonly Launch[]): Launch[] {
   const producers = producersOf(launches);
   const touched = ({ reads, writtenBytes, filledBytes }: Launch): number =>
     reads.reduce((sum, buffer) => sum + (buffer.kind === "input" ? 0 : ownBytes(buffer)), writtenBytes - filledBytes);
@@ -156,12 +156,7 @@ function longestWaitingFirst(launches: readonly Launch[]): Launch[] {
 }
 
 export function reorder(launches: readonly Launch[], frees: Frees): readonly Launch[] {
-  const orders = [
-    launches,
-    leastPeakFirst(launches, frees),
-    longestWaitingFirst(launches),
-    smallestFirst(launches, frees),
-  ];
+  const orders = [launches, leastPeakFirst(launches, frees), longestWaitingFirst(launches), smallestFirst(launches)];
   const peaks = orders.map((order) => highest(levelsOf(order, frees)));
   return orders[peaks.indexOf(Math.min(...peaks))];
 }
