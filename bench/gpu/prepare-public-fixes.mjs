@@ -22,7 +22,7 @@ const SCRIPTS = {
   [`${TUTORIALS}/convolutional_neural_network`]: "",
   [`${TUTORIALS}/bidirectional_recurrent_neural_network`]: "",
 };
-const FIXES = ["amp", "checkpoint", "accumulate", "fused-optimizer"];
+const FIXES = ["amp", "checkpoint", "accumulate", "fused-optimizer", "compile"];
 
 const [checkouts, output] = process.argv.slice(2, 4).map((path) => resolve(path));
 const python = ensurePython();
@@ -55,6 +55,7 @@ for (const [source, words] of Object.entries(SCRIPTS)) {
     original ??= peakAllocatedBytes;
     if (fix && peakAllocatedBytes > original * 0.995) continue;
     jobs.push({ source, fix, folder, args, status, promisedBytes: peakAllocatedBytes, said });
+    if (!fix) jobs.push({ ...jobs.at(-1), fix: "reseeded", folder: copyOf(source).folder });
   }
 }
 writeFileSync(join(output, "jobs.json"), JSON.stringify(jobs, null, 1));

@@ -22,14 +22,17 @@ import torchvision
 from PIL import Image
 from torch.optim.optimizer import register_optimizer_step_post_hook
 
-JOBS_AT_ONCE = 3
+JOBS_AT_ONCE = 10
 CLASSES = 10
+# The original with other random draws on the GPU. Its losses show how far chance alone moves them.
+RESEEDED = "reseeded"
 
 
 class Job(TypedDict):
     source: str
     folder: str
     args: list[str]
+    fix: str | None
 
 
 class EpochEnded(BaseException):
@@ -65,6 +68,14 @@ def use_stand_in_data(source: str) -> None:
     os.popen = lambda *_: io.StringIO("40 120")  # type: ignore[assignment]
 
 
+def reseed_gpu() -> None:
+    def manual_seed(seed: int) -> None:
+        torch.default_generator.manual_seed(seed)
+
+    torch.cuda.manual_seed(12345)
+    torch.manual_seed = manual_seed  # type: ignore[assignment]
+
+
 def record_losses() -> list[float]:
     """For each update, the sum of the losses of its backward passes."""
     losses = [0.0]
@@ -79,11 +90,14 @@ def record_losses() -> list[float]:
     return losses
 
 
-def end_after_one_epoch() -> None:
+def end_after_second_epoch() -> None:
+    """The peak is the second's alone: in the first, cudnn.benchmark tries algorithms on each new shape."""
+
     def step(scheduler: torch.optim.lr_scheduler.LRScheduler) -> None:
-        if scheduler.last_epoch >= 0:
+        if scheduler.last_epoch >= 1:
             raise EpochEnded
-        scheduler.last_epoch = 0
+        scheduler.last_epoch += 1
+        torch.cuda.reset_peak_memory_stats()
 
     torch.optim.lr_scheduler.CosineAnnealingLR.step = step  # type: ignore[method-assign, assignment]
 
@@ -94,8 +108,10 @@ def run(folder: Path, job: Job, output: Path) -> None:
     sys.argv, sys.path[0] = ["main.py", *job["args"]], os.getcwd()
     torch.manual_seed(0)
     random.seed(0)
+    if job["fix"] == RESEEDED:
+        reseed_gpu()
     use_stand_in_data(job["source"])
-    end_after_one_epoch()
+    end_after_second_epoch()
     losses, error = record_losses(), None
     try:
         with contextlib.redirect_stdout(io.StringIO()), contextlib.suppress(EpochEnded):

@@ -1,7 +1,5 @@
 // Connects a draft to the analyses that it asks for.
 import { dirname } from "node:path";
-import { estimate, inspect } from "../estimate";
-import { CHECKS } from "../estimate/checks";
 import { Draft } from "../fixes/draft";
 import { isPython } from "../fixes/remedies";
 import type { Project } from "../flow/project";
@@ -9,17 +7,13 @@ import { InputError } from "../shared/errors";
 import type { Estimate, EstimateRequest } from "../shared/estimate";
 import { findGpu } from "../shared/gpus";
 import { findPackageRoots, installedVersion } from "../workspace/environment";
-import { type Files, withOverlay } from "../workspace/files";
+import type { Files } from "../workspace/files";
 import { checkDraft, checkFile, type CheckOptions, openProject, type Sizing } from "./check";
-import { auditOf } from "./check-audit";
+import { type RunOptions, Runs } from "./runs";
 
-export interface FixOptions extends Partial<CheckOptions> {
-  /** The request's estimate, when it is at hand and the files have not changed since. */
-  estimate?: Estimate;
+export interface FixOptions extends Partial<CheckOptions>, RunOptions {
   /** The facts of `files`, when they are at hand. */
   project?: Project;
-  /** See `estimate`. */
-  isCancelled?: () => boolean;
 }
 
 /** The script as it stands. Throws `InputError` for an unknown GPU. */
@@ -31,6 +25,7 @@ export function openDraft(request: EstimateRequest, files: Files, options: FixOp
     (request.file.startsWith(request.cwd) && dirname(request.cwd) !== request.cwd
       ? request.cwd
       : dirname(request.file));
+  const runs = new Runs(request, files, options);
   let packageRoots: string[] | undefined;
   return new Draft({
     files,
@@ -38,16 +33,11 @@ export function openDraft(request: EstimateRequest, files: Files, options: FixOp
     args: request.args,
     hasBfloat16: gpu.hasBfloat16,
     openProject: (edited) => (edited === files && options.project) || openProject(edited, root),
-    check: (edited, path) => checkFile(edited, path, { ...options, root }),
-    estimate(texts, args) {
-      if (!isPython(request.file)) return undefined;
-      const known = texts.size === 0 && args === request.args ? options.estimate : undefined;
-      return known ?? estimate({ ...request, args: [...args] }, withOverlay(files, texts), options.isCancelled);
-    },
-    watch: (check, texts, args, known) =>
-      inspect({ ...request, args: [...args] }, withOverlay(files, texts), known, CHECKS[check], options.isCancelled),
-    audit: (texts, args, known) =>
-      auditOf({ ...request, args: [...args] }, withOverlay(files, texts), known, options.isCancelled),
+    check: (draft, path) => checkFile(draft.files, path, { ...options, root }, {}, draft.project),
+    estimate: (script) => (isPython(request.file) ? runs.estimate(script) : undefined),
+    explored: (script) => runs.explored(script),
+    watch: (check, script, known) => runs.watch(check, script, known),
+    audit: (script, known) => runs.audit(script, known),
     findings: (draft, path, rule) => checkDraft(draft, path, rule, { ...options, root }),
     versionOf: (distribution) =>
       installedVersion(files, (packageRoots ??= findPackageRoots(files, request.python, request.cwd)), distribution),

@@ -1,10 +1,12 @@
 // The largest batch size for a GPU, and the ways to make a run fit it.
 import { estimate } from "../estimate";
+import type { Draft } from "../fixes/draft";
 import { plan } from "../plan/plan";
 import { withRecipes } from "../plan/recipes";
 import { whatIf, whatIfEdit } from "../plan/recipes/what-if";
-import type { EstimateRequest } from "../shared/estimate";
+import type { Estimate, EstimateRequest } from "../shared/estimate";
 import type { FitOptions, FitWithRecipes, Plan, Recipe } from "../shared/plan";
+import { cancellable } from "../shared/watchdog";
 import type { WhatIf, WhatIfChoice, WhatIfPoint } from "../shared/what-if";
 import type { Files } from "../workspace/files";
 import { editLaunch } from "../workspace/launchers/editing";
@@ -31,18 +33,36 @@ function inLaunchScript<Each extends Plan & { gpuCount?: number | null }>(
   return { ...change, costs, args: null, files: [...change.files, ...(edits.length > 0 ? [{ file, edits }] : [])] };
 }
 
+function search(
+  request: EstimateRequest,
+  files: Files,
+  options: FitOptions & FixOptions & { estimate: Estimate },
+): { result: FitWithRecipes; promised: Draft[] } {
+  const draft = openDraft(request, files, options);
+  const { fit: planned, promised } = plan(draft, options.estimate, options);
+  if (options.isFirstOnly && planned.plans.length > 0)
+    return { result: { ...planned, recipes: [], maxSequenceLength: null, minGpuCount: null }, promised };
+  const draftOn = (gpuCount: number) =>
+    openDraft(onGpus(request, gpuCount), files, { ...options, estimate: undefined, isThorough: true });
+  const result = withRecipes(planned, draft, draftOn);
+  const recipes = result.recipes.filter(({ gpuCount }) => !gpuCount).map((recipe) => draft.apply(recipe));
+  return { result, promised: [...promised, ...recipes] };
+}
+
 /** Throws `InputError` and `Cancelled` as `estimate` does. */
 export function fit(request: EstimateRequest, files: Files, options: FitOptions & FixOptions = {}): FitWithRecipes {
-  const current = options.estimate ?? estimate(request, files, options.isCancelled);
-  const draft = openDraft(request, files, { ...options, estimate: current });
-  const draftOn = (gpuCount: number) =>
-    openDraft(onGpus(request, gpuCount), files, { ...options, estimate: undefined });
-  const result = withRecipes(plan(draft, current, options), draft, draftOn);
-  return {
-    ...result,
-    plans: result.plans.map((each) => inLaunchScript(each, request, files)),
-    recipes: result.recipes.map((each) => inLaunchScript(each, request, files)),
-  };
+  return cancellable(options.isCancelled, () => {
+    const current = options.estimate ?? estimate(request, files, options.isCancelled);
+    const quick = search(request, files, { ...options, estimate: current });
+    const { result } = quick.promised.every(({ isConfirmed }) => isConfirmed)
+      ? quick
+      : search(request, files, { ...options, estimate: current, isThorough: true });
+    return {
+      ...result,
+      plans: result.plans.map((each) => inLaunchScript(each, request, files)),
+      recipes: result.recipes.map((each) => inLaunchScript(each, request, files)),
+    };
+  });
 }
 
 export function chartWhatIfs(

@@ -52,7 +52,7 @@ export interface FixResult extends Change {
 export function fix(request: EstimateRequest, files: Files, names: readonly string[], options?: FixOptions): FixResult {
   const unknown = names.find((name) => !FIX_NAMES.includes(name));
   if (unknown !== undefined) throw new InputError(`unknown fix "${unknown}"; the fixes are ${FIX_NAMES.join(", ")}`);
-  let draft = openDraft(request, files, options);
+  let draft = openDraft(request, files, { ...options, isThorough: true });
   const result: FixResult = { files: [], args: null, applied: [], unneeded: [], refused: null };
   for (const name of new Set(names)) {
     try {

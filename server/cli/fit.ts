@@ -78,7 +78,9 @@ export const command: Command = {
     if (number && !wantsEdit) throw new InputError("--plan needs --apply or --diff");
     const { request, settings, estimate } = await targetFrom(invocation);
     const files = snapshotOf(diskFiles);
-    const result = fit(request, files, { root: settings.root, batchSource: invocation.text("batch-source"), estimate });
+    const isFirstOnly = wantsEdit && !number && !invocation.has("json");
+    const batchSource = invocation.text("batch-source");
+    const result = fit(request, files, { root: settings.root, batchSource, estimate, isFirstOnly });
     const numbered = [...result.plans, ...result.recipes];
     const plan = wantsEdit ? (number ? numbered[number - 1] : result.plans[0]) : undefined;
     if (number && !plan && numbered.length > 0)

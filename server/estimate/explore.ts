@@ -75,7 +75,7 @@ export function interpret(job: Job, program: Program): Estimate {
   dropIrrelevantSizes(exploration);
   const matters = weighBranches(exploration);
   tryBounds(exploration);
-  const estimate = withRange(exploration, matters);
+  const estimate = { ...withRange(exploration, matters), settled: Object.entries(exploration.overrides) };
   if (!job.request.advises) return estimate;
   const assumptions = withTriedRemedies(job, program, exploration, estimate);
   return { ...estimate, assumptions, breakEven: breakEvenOf(exploration) };

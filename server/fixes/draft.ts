@@ -9,6 +9,7 @@ import type { Estimate, Status } from "../shared/estimate";
 import type { Finding } from "../shared/finding";
 import { LineIndex } from "../shared/lines";
 import type { Place } from "../shared/place";
+import { stopIfCancelled } from "../shared/watchdog";
 import type { Call } from "../syntax/ast";
 import { type Files, withOverlay } from "../workspace/files";
 import { cellPlace, isNotebook, pythonTextOf, withPythonText } from "../workspace/notebook";
@@ -20,6 +21,13 @@ const MAX_SCRIPT_FILES = 200;
 
 const STATUS_RANK: Record<Status, number> = { complete: 0, assumed: 0, partial: 1, none: 2 };
 
+export interface EditedScript {
+  /** They replace files' contents. */
+  texts: ReadonlyMap<string, string>;
+  args: readonly string[];
+  change: Change;
+}
+
 /** The script as it stands, and the ways to analyse an edited copy of it. */
 export interface Subject {
   files: Files;
@@ -28,18 +36,15 @@ export interface Subject {
   hasBfloat16: boolean;
   openProject(files: Files): Project;
   /** The findings in one file, without sizes. */
-  check(files: Files, path: string): Finding[];
-  /** `texts` replace files' contents. Undefined when no estimate can be had. */
-  estimate(texts: ReadonlyMap<string, string>, args: readonly string[]): Estimate | undefined;
+  check(draft: Draft, path: string): Finding[];
+  /** Undefined when no estimate can be had. An edited text's takes the guesses of the script as it stands. */
+  estimate(script: EditedScript): Estimate | undefined;
+  /** The same with guesses of its own, which may take several runs. */
+  explored(script: EditedScript): Estimate;
   /** Runs the same text under one of the checks, with the guesses of `known`. */
-  watch<Name extends keyof CheckFacts>(
-    check: Name,
-    texts: ReadonlyMap<string, string>,
-    args: readonly string[],
-    known: Estimate,
-  ): CheckFacts[Name];
+  watch<Name extends keyof CheckFacts>(check: Name, script: EditedScript, known: Estimate): CheckFacts[Name];
   /** The facts of the run that gave `known`. They are kept with it. */
-  audit(texts: ReadonlyMap<string, string>, args: readonly string[], known: Estimate): Audit;
+  audit(script: EditedScript, known: Estimate): Audit;
   /** One rule's findings in one file of a draft, with those that only its run shows. */
   findings(draft: Draft, path: string, rule: string): Finding[];
   /** Undefined for a distribution that is not installed. */
@@ -56,10 +61,10 @@ export function composeChanges(files: Files, first: Change, next: Change): Chang
   return { files: [...byFile.values()], args: next.args ?? first.args };
 }
 
-export class Draft {
+export class Draft implements EditedScript {
   readonly files: Files;
   readonly args: readonly string[];
-  private readonly texts = new Map<string, string>();
+  readonly texts = new Map<string, string>();
   private readonly lazy: { project?: Project; flows?: FileFlow[]; estimate?: { value: Estimate | undefined } } = {};
 
   /** `change` is everything that sets the draft apart from `subject`. */
@@ -103,13 +108,13 @@ export class Draft {
 
   /** The result of interpreting it, whether or not that sized anything. */
   get run(): Estimate | undefined {
-    return (this.lazy.estimate ??= { value: this.subject.estimate(this.texts, this.args) }).value;
+    return (this.lazy.estimate ??= { value: this.subject.estimate(this) }).value;
   }
 
   /** Interprets it once more under a check, with the guesses of `known`'s run. Undefined when it is no script. */
   watch<Name extends keyof CheckFacts>(check: Name, known: Draft = this): CheckFacts[Name] | undefined {
     const { run } = known;
-    return run && !run.isModelOnly ? this.subject.watch(check, this.texts, this.args, run) : undefined;
+    return run && !run.isModelOnly ? this.subject.watch(check, this, run) : undefined;
   }
 
   /** Undefined when the script runs no model on the GPU that can be sized. */
@@ -120,10 +125,18 @@ export class Draft {
     return stoppedBeforeAnyPass ? undefined : value;
   }
 
+  /** Whether the estimate still holds when this text's own guesses are explored, as they are once it is saved. */
+  get isConfirmed(): boolean {
+    const { run } = this;
+    if (!run || run.settled) return true;
+    const { peakAllocatedBytes, fits } = this.subject.explored(this);
+    return peakAllocatedBytes === run.peakAllocatedBytes && fits === run.fits;
+  }
+
   /** Who holds the estimate's memory, and whether anything reads it. It costs one more run. */
   get audit(): Audit | undefined {
     const { estimate } = this;
-    return estimate && this.subject.audit(this.texts, this.args, estimate);
+    return estimate && this.subject.audit(this, estimate);
   }
 
   /** The estimate, unless the edit hid work from it: a figure that fell for that reason is no saving. */
@@ -166,6 +179,7 @@ export class Draft {
     const paths = new Set([this.subject.entry, ...ran]);
     const flows: FileFlow[] = [];
     for (const path of paths) {
+      stopIfCancelled();
       const flow =
         flows.length < MAX_SCRIPT_FILES &&
         (path === this.subject.entry || !isInstalledPackageFile(path)) &&

@@ -65,3 +65,13 @@ export function offsetBefore(offset: number, edits: readonly TextEdit[]): number
   }
   return offset - growth;
 }
+
+/** Where the character at an offset has gone. One that was replaced gives the start of what replaced it. */
+export function offsetAfter(offset: number, edits: readonly TextEdit[]): number {
+  let growth = 0;
+  for (const { start, end, text } of edits) {
+    if (offset < end) return Math.min(offset, start) + growth;
+    growth += text.length - (end - start);
+  }
+  return offset + growth;
+}

@@ -83,6 +83,7 @@ export const fusedOptimizer: Optimisation = {
   title: "Use the fused optimizer",
   cost: "A fused optimizer is faster, and may round the last bit of an update differently.",
   changesNumerics: true,
+  keeps: { forward: 1, backward: 1 },
   appliesAt: (file, line, project) =>
     file.framework === "torch" &&
     (hasCallAt(project, file, line, [FOREACH_OPTIMIZER, TRAINING_ARGUMENTS]) ||

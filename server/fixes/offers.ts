@@ -45,6 +45,9 @@ function disabledOffer(name: string, title: string, error: unknown): Offer[] {
 
 /** None when it is in place already, or when the estimate says that the peak would not fall. */
 export function optimisationOffers(draft: Draft, optimisation: Optimisation): Offer[] {
+  const { estimate } = draft;
+  const peakPhase = estimate?.status === "partial" ? undefined : estimate?.peak?.phase;
+  if (peakPhase && optimisation.keeps?.[peakPhase] === 1) return [];
   try {
     const outcome = choose(draft, optimisation);
     const isFutile = !!outcome.after && outcome.after.status !== "partial" && !lowersPeak(outcome);

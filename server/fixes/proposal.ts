@@ -3,6 +3,7 @@ import type { FileFlow } from "../flow/file";
 import type { Project } from "../flow/project";
 import type { Change } from "../shared/change";
 import type { Estimate } from "../shared/estimate";
+import type { Phase } from "../shared/report";
 import type { Node } from "../syntax/ast";
 import { composeChanges, type Draft } from "./draft";
 import { Patch } from "./editing/patch";
@@ -34,6 +35,8 @@ export interface Optimisation {
   /** In speed or numerics. */
   cost: string;
   changesNumerics: boolean;
+  /** The least share of each phase's peak that it can leave, where that is known. It spares hopeless trials. */
+  keeps?: Partial<Record<Phase, number>>;
   /** Whether to offer it on this line. It is quick, and needs no estimate. */
   appliesAt(file: FileFlow, line: number, project: Project): boolean;
   /** The alternatives, best guess first. Throws `Refusal`. */
@@ -136,9 +139,14 @@ function byPromise(candidates: readonly Candidate[]): Candidate[] {
 
 /**
  * Of the edits that pass their checks: the first switch that works, else the one with the lowest estimate, else the best
- * guess. Throws `Refusal`.
+ * guess. With `isEnough`, it is the first that is enough, and no other is checked. Throws `Refusal`.
  */
-export function choose(draft: Draft, optimisation: Optimisation, proposals = optimisation.propose(draft)): Outcome {
+export function choose(
+  draft: Draft,
+  optimisation: Optimisation,
+  proposals = optimisation.propose(draft),
+  isEnough?: (estimate: Estimate) => boolean,
+): Outcome {
   /** What a run found says more than why some other edit could not be written. */
   const refusals: Record<"byRun" | "byText", Refusal[]> = { byRun: [], byText: [] };
   const attempt = (kind: keyof typeof refusals, make: () => Outcome): Outcome | undefined => {
@@ -166,7 +174,12 @@ export function choose(draft: Draft, optimisation: Optimisation, proposals = opt
       outcome,
       rough: { before: draft.estimate, after: draft.estimate && outcome.draft.estimate },
     };
-    if (proposal.isSwitch && (!draft.estimate || hasEffect(candidate.rough))) {
+    const { after } = candidate.rough;
+    const works = !draft.estimate || hasEffect(candidate.rough);
+    // A run that stopped short at an error has no verdict, and may yet be repaired.
+    if (isEnough && after && after.fits !== null && !isEnough(after)) {
+      if (proposal.isSwitch && works) throw new Refusal("the script's own switch is not enough");
+    } else if ((proposal.isSwitch || isEnough) && works) {
       const switched = accepted(candidate);
       if (switched) return switched;
     } else if (!proposal.needsProof || hasEffect(candidate.rough)) others.push(candidate);

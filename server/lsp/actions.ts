@@ -1,6 +1,8 @@
 // Code actions: remedies for findings and assumptions, optimisations, and plans that make a run fit.
 import { type CodeAction, CodeActionKind, type CodeActionParams } from "vscode-languageserver";
 import { InputError } from "../shared/errors";
+import type { EstimateRequest } from "../shared/estimate";
+import type { FitOptions } from "../shared/plan";
 import { remedyTitle } from "../shared/summary";
 import { toDiagnostic } from "./diagnostics";
 import { workspaceEditOf } from "./edits";
@@ -12,6 +14,9 @@ import type { Session } from "./session";
 
 export const FIX_ALL = `${CodeActionKind.SourceFixAll}.vramlens`;
 export const ACTION_KINDS = [CodeActionKind.QuickFix, CodeActionKind.RefactorRewrite, FIX_ALL];
+
+/** As the status bar's estimate was asked for, so that the worker still has it. */
+const asEstimated = (request: EstimateRequest): EstimateRequest => ({ ...request, advises: true });
 
 export class Actions {
   constructor(
@@ -37,7 +42,7 @@ export class Actions {
     const place = isEstimated ? { file: view.path, line: first } : undefined;
     if (!place && findings.length === 0) return [];
     const configuration = await this.session.configurationFor(view.path);
-    const { request, checkOptions: options } = configuration;
+    const [request, options] = [asEstimated(configuration.request), configuration.checkOptions];
     const fixes = new FixActions(this.session.open, configuration, this.client.hasCommands);
     const offers = await this.session.estimator.run("offers", { request, options, place, findings }, signal, true);
 
@@ -73,10 +78,11 @@ export class Actions {
     return actions.filter(({ disabled }) => !disabled || this.client.showsDisabled);
   }
 
-  async fit(path: string, batchSource: string | undefined, cancelled: AbortSignal): Promise<PreparedFit> {
+  async fit(path: string, { batchSource, isFirstOnly }: FitOptions, cancelled: AbortSignal): Promise<PreparedFit> {
     const { open, estimator } = this.session;
     const configuration = await this.session.configurationFor(path);
-    const { request, run, checkOptions: options } = configuration;
+    const { run, checkOptions } = configuration;
+    const [request, options] = [asEstimated(configuration.request), { ...checkOptions, isFirstOnly }];
     const before = open.all();
     const fit = await estimator.run("fit", { request, options, batchSource }, cancelled, true);
     const offered = [...fit.plans, ...fit.recipes];

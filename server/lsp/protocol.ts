@@ -3,7 +3,7 @@ import { type Location, NotificationType, RequestType, type WorkspaceEdit } from
 import type { Estimate } from "../shared/estimate";
 import type { ModelTable } from "../shared/model-table";
 import type { Place } from "../shared/place";
-import type { Fit, Plan } from "../shared/plan";
+import type { Fit, FitOptions, Plan } from "../shared/plan";
 import type { Lesson, Sightings } from "../shared/sightings";
 import type { WhatIf, WhatIfChoice, WhatIfPoint } from "../shared/what-if";
 
@@ -64,7 +64,7 @@ export interface PreparedFit extends Omit<Fit, "plans"> {
   run: Launch;
 }
 
-export const fitRequest = new RequestType<{ path: string; batchSource?: string }, PreparedFit, void>("vramlens/fit");
+export const fitRequest = new RequestType<{ path: string } & FitOptions, PreparedFit, void>("vramlens/fit");
 
 export interface PreparedLesson extends Lesson {
   edit: WorkspaceEdit;

@@ -166,8 +166,8 @@ export function serve(): void {
     ),
   );
 
-  connection.onRequest(fitRequest, ({ path, batchSource }, token) =>
-    answer(token, (signal) => actions.fit(path, batchSource, signal)),
+  connection.onRequest(fitRequest, ({ path, ...wanted }, token) =>
+    answer(token, (signal) => actions.fit(path, wanted, signal)),
   );
 
   connection.onRequest(estimateRequest, ({ path, args }, token) =>

@@ -38,6 +38,7 @@ export const expandableSegments: Lever = {
   name: "expandable-segments",
   cost: `${SETTING} changes no result.`,
   intrusiveness: 0.5,
+  keeps: { forward: 1, backward: 1, optimizer: 1 },
   pull(draft) {
     const { estimate } = draft;
     const isFragmented = estimate?.fits === false && estimate.peakAllocatedBytes <= estimate.budgetBytes;

@@ -1,6 +1,7 @@
 // The planner: the largest batch for the GPU, and the least intrusive ways to fit.
 import { basename } from "node:path";
 import type { Draft } from "../fixes/draft";
+import { knobsOf } from "../fixes/knobs";
 import { type BatchKnob, batchSizeKnobs, withKnob } from "../fixes/knobs/batch-size";
 import { InputError } from "../shared/errors";
 import { type Estimate, SCHEMA_VERSION } from "../shared/estimate";
@@ -9,6 +10,7 @@ import type { Fit, FitOptions, Plan } from "../shared/plan";
 import { type Combination, CombinationSearch, withoutWaste } from "./combinations";
 import { EVALUATION_COST, smallerEvaluation } from "./evaluation";
 import { fitsWithHeadroom, largestBatch, type LargestBatch } from "./largest-batch";
+import { persistentBytes } from "./lever";
 
 const BATCH_COST =
   "A smaller batch changes the optimisation: more and noisier steps per epoch, which may need a lower learning rate.";
@@ -56,9 +58,9 @@ class BatchSizes {
   }
 
   /** `base` is the combination whose draft this searches. */
-  plans(base: Combination): Plan[] {
+  lowered(base: Combination): Combination | undefined {
     const size = this.largest?.size ?? 0;
-    if (size === 0 || size >= this.knob.value) return [];
+    if (size === 0 || size >= this.knob.value) return undefined;
     const draft = this.at(size);
     const outcome = {
       title: `Lower the batch size from ${this.knob.value} to ${size}`,
@@ -69,9 +71,7 @@ class BatchSizes {
       before: undefined,
       after: undefined,
     };
-    return [
-      planOf({ draft, applied: [...base.applied, { name: "batch-size", cost: BATCH_COST, outcomes: [outcome] }] }),
-    ];
+    return { draft, applied: [...base.applied, { name: "batch-size", cost: BATCH_COST, outcomes: [outcome] }] };
   }
 }
 
@@ -84,9 +84,6 @@ function chooseKnob(knobs: readonly BatchKnob[], wanted: string | undefined): Ba
     );
   return knob;
 }
-
-const persistentBytes = (estimate: Estimate): number =>
-  estimate.parameterBytes + estimate.gradientBytes + estimate.optimizerBytes;
 
 function whyUnsized({ reason, isModelOnly, assumptions }: Estimate): string {
   if (isModelOnly) return "the file has no training loop.";
@@ -132,41 +129,85 @@ function adviceOnBatch(knobs: readonly BatchKnob[], sizes: BatchSizes | undefine
     : [];
 }
 
-/** The training batch's knob in an edited text, given which of the original's was chosen. */
+/** The same knob in an edited text. No fix adds or removes one of its name and value. */
 function counterpartOf(knob: BatchKnob | undefined, draft: Draft, edited: Draft): BatchKnob | undefined {
-  const knobs = knob ? batchSizeKnobs(edited) : [];
-  return knobs.length === 1 ? knobs[0] : knob && knobs[batchSizeKnobs(draft).indexOf(knob)];
+  if (!knob || edited === draft) return knob;
+  const alikeIn = (text: Draft): BatchKnob[] =>
+    knobsOf(text).filter((other): other is BatchKnob => other.name === knob.name && other.value === knob.value);
+  const [before, after] = [alikeIn(draft), alikeIn(edited)];
+  if (before.includes(knob) && before.length === after.length) return after[before.indexOf(knob)];
+  const knobs = batchSizeKnobs(edited);
+  return knobs.length === 1 ? knobs[0] : knobs[batchSizeKnobs(draft).indexOf(knob)];
 }
 
-interface Planning {
-  plans: Plan[];
-  /** The edits that every plan starts with, and the training batch sizes once they are made. */
-  start?: { title: string; sizes: BatchSizes };
+/** Works out each of its parts only when that is asked for, since all cost estimates. */
+class Planner {
+  private readonly sizes = new Map<Draft, BatchSizes | undefined>();
+  private start: Combination | undefined;
+
+  constructor(
+    private readonly draft: Draft,
+    private readonly batchSource: string | undefined,
+  ) {}
+
+  get knob(): BatchKnob | undefined {
+    return chooseKnob(batchSizeKnobs(this.draft), this.batchSource);
+  }
+
+  /** The edits that every plan starts with. */
+  get base(): Combination {
+    return (this.start ??= withoutWaste(this.draft));
+  }
+
+  sizesOf(edited: Draft): BatchSizes | undefined {
+    if (!this.sizes.has(edited)) {
+      const knob = counterpartOf(this.knob, this.draft, edited);
+      this.sizes.set(edited, knob && new BatchSizes(edited, knob));
+    }
+    return this.sizes.get(edited);
+  }
+
+  /** Where training sets the peak, evaluation is suspected only once nothing else has helped. */
+  *combinations(): Generator<Combination> {
+    const mended = this.base;
+    const isEvaluationFirst = !fitsWithHeadroom(mended.draft.estimate) && mended.draft.audit?.peaksInEvaluation;
+    if (!isEvaluationFirst && (yield* this.startingWith(mended))) return;
+    const outcome = smallerEvaluation(mended.draft, counterpartOf(this.knob, this.draft, mended.draft));
+    const lowered = outcome && { name: "eval-batch-size", cost: EVALUATION_COST, outcomes: [outcome] };
+    if (outcome && lowered) this.start = { draft: outcome.draft, applied: [...mended.applied, lowered] };
+    if (isEvaluationFirst || outcome) yield* this.startingWith(this.base);
+  }
+
+  /** Returns whether there was any. */
+  private *startingWith(base: Combination): Generator<Combination, boolean> {
+    const search = new CombinationSearch(base);
+    const isFound = yield* search.fitting();
+    const lowered = (from: Combination): Combination | undefined => this.sizesOf(from.draft)?.lowered(from);
+    const last = lowered(base) ?? (isFound ? undefined : lowered(search.leanest()));
+    if (last) yield last;
+    return isFound || !!last;
+  }
 }
 
-function plansFor(draft: Draft, knob: BatchKnob | undefined, sizes: BatchSizes | undefined): Planning {
-  const sizesOf = (edited: Draft): BatchSizes | undefined => {
-    const same = edited === draft ? undefined : counterpartOf(knob, draft, edited);
-    return edited === draft ? sizes : same && new BatchSizes(edited, same);
-  };
-  const mended = withoutWaste(draft);
-  const outcome = fitsWithHeadroom(mended.draft.estimate)
-    ? undefined
-    : smallerEvaluation(mended.draft, counterpartOf(knob, draft, mended.draft));
-  const lowered = outcome && { name: "eval-batch-size", cost: EVALUATION_COST, outcomes: [outcome] };
-  const base = outcome && lowered ? { draft: outcome.draft, applied: [...mended.applied, lowered] } : mended;
-  const [search, baseSizes] = [new CombinationSearch(base), sizesOf(base.draft)];
-  const plans = [...search.fitting().map(planOf), ...(baseSizes?.plans(base) ?? [])];
-  const found = plans.length > 0 ? plans : (sizesOf(search.leanest().draft)?.plans(search.leanest()) ?? []);
-  return {
-    // A plan that is whole once its files are written goes before one that also needs another command line.
-    plans: found.toSorted((a, b) => Number(a.args !== null) - Number(b.args !== null)),
-    start: baseSizes && base.applied.length > 0 ? { title: planOf(base).title, sizes: baseSizes } : undefined,
-  };
+/** A plan that is whole once its files are written goes before one that also needs another command line. */
+function inOrder(combinations: Iterable<Combination>, isFirstOnly = false): Combination[] {
+  const needArguments: Combination[] = [];
+  const whole: Combination[] = [];
+  for (const combination of combinations) {
+    (combination.draft.change.args ? needArguments : whole).push(combination);
+    if (isFirstOnly && whole.length > 0) return whole;
+  }
+  return [...whole, ...needArguments];
+}
+
+export interface Planning {
+  fit: Fit;
+  /** The texts that it says will fit. */
+  promised: Draft[];
 }
 
 /** `estimate` is the draft's own, whatever its status. */
-export function plan(draft: Draft, estimate: Estimate, options: FitOptions): Fit {
+export function plan(draft: Draft, estimate: Estimate, options: FitOptions): Planning {
   const { fits, budgetBytes, peakAllocatedBytes, gpu } = estimate;
   const fit: Fit = {
     schemaVersion: SCHEMA_VERSION,
@@ -180,40 +221,43 @@ export function plan(draft: Draft, estimate: Estimate, options: FitOptions): Fit
     plans: [],
     advice: [],
   };
+  const withPlans = (found: readonly Combination[], more: Partial<Fit>, others: Draft[] = []): Planning => ({
+    fit: { ...fit, plans: found.map(planOf), ...more },
+    promised: [...found.map((combination) => combination.draft), ...others],
+  });
   const [broken] = estimate.syntaxErrors;
   if (broken) {
     const advice = [`${basename(broken.file)} has a syntax error on line ${broken.line}, so no plan can be made.`];
-    return { ...fit, fits: null, peakAllocatedBytes: 0, advice };
+    return withPlans([], { fits: null, peakAllocatedBytes: 0, advice });
   }
   if (persistentBytes(estimate) > budgetBytes) {
-    const plans = draft.estimate ? new CombinationSearch({ draft, applied: [] }, true).fitting().map(planOf) : [];
+    const found = draft.estimate ? [...new CombinationSearch({ draft, applied: [] }, true).fitting()] : [];
     const advice = adviceOnState(estimate);
-    return { ...fit, maxBatchSize: 0, plans, advice: plans.length > 0 ? advice.slice(0, 1) : advice };
+    return withPlans(found, { maxBatchSize: 0, advice: found.length > 0 ? advice.slice(0, 1) : advice });
   }
-  if (!draft.estimate) return { ...fit, advice: [`There is no estimate to plan with: ${whyUnsized(estimate)}`] };
+  if (!draft.estimate) return withPlans([], { advice: [`There is no estimate to plan with: ${whyUnsized(estimate)}`] });
+  const planner = new Planner(draft, options.batchSource);
+  const found = fits === false ? inOrder(planner.combinations(), options.isFirstOnly) : [];
+  if (options.isFirstOnly && found.length > 0) return withPlans(found.slice(0, 1), {});
+  const { knob } = planner;
   const knobs = batchSizeKnobs(draft);
-  const knob = chooseKnob(knobs, options.batchSource);
-  const asItStands = knob && new BatchSizes(draft, knob);
-  const { plans, start }: Planning = fits === false ? plansFor(draft, knob, asItStands) : { plans: [] };
-  const first = start && asItStands?.largest?.size === 0 && start.sizes.largest?.size ? start : undefined;
-  const sizes = first?.sizes ?? asItStands;
-  return {
-    ...fit,
-    batchSize: knob?.value ?? fit.batchSize,
-    maxBatchSize: sizes?.largest?.size ?? null,
-    batchSources: (knob ? [knob] : knobs).map(({ id, description }) => ({ id, description })),
-    plans,
-    advice: [
-      ...(first
-        ? [
-            `The training batch does not set the peak, so the largest batch size takes this first: ${lowerFirst(first.title)}.`,
-          ]
-        : []),
-      ...adviceOnBatch(knobs, sizes),
-      ...(fits === false && plans.length === 0
-        ? ["No combination of fixes is known to fit; a shorter input, a smaller model or a larger GPU would help."]
-        : []),
-      ...(estimate.status === "complete" ? [] : ["These figures rest on assumptions, which the estimate lists."]),
-    ],
-  };
+  const mended = fits === false && planner.sizesOf(draft)?.largest?.size === 0 ? planner.base : undefined;
+  const first = mended?.applied.length && planner.sizesOf(mended.draft)?.largest?.size ? mended : undefined;
+  const sizes = planner.sizesOf(first?.draft ?? draft);
+  const maxBatchSize = sizes?.largest?.size ?? null;
+  const advice = [
+    ...(first
+      ? [
+          `The training batch does not set the peak, so the largest batch size takes this first: ${lowerFirst(planOf(first).title)}.`,
+        ]
+      : []),
+    ...adviceOnBatch(knobs, sizes),
+    ...(fits === false && found.length === 0
+      ? ["No combination of fixes is known to fit; a shorter input, a smaller model or a larger GPU would help."]
+      : []),
+    ...(estimate.status === "complete" ? [] : ["These figures rest on assumptions, which the estimate lists."]),
+  ];
+  const batchSources = (knob ? [knob] : knobs).map(({ id, description }) => ({ id, description }));
+  const largest = sizes && maxBatchSize && !sizes.largest?.isSaturated ? [sizes.at(maxBatchSize)] : [];
+  return withPlans(found, { batchSize: knob?.value ?? fit.batchSize, maxBatchSize, batchSources, advice }, largest);
 }

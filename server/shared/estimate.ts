@@ -149,6 +149,8 @@ export interface Estimate extends MemoryReport {
   assumptions: Assumption[];
   /** Those that bear on the figures. */
   guesses: Guess[];
+  /** What was taken in place of first guesses, as asked or as reruns chose. Unset while guesses are unexplored. */
+  settled?: [id: string, value: Overrides[string]][];
   breakEven?: BreakEven;
   /** What the framework would raise. No guess or gap came before it. */
   errors: PredictedError[];

@@ -30,6 +30,8 @@ export interface BatchSource {
 
 export interface FitOptions {
   batchSource?: string;
+  /** Stop at the first plan, if there is one. The largest batch size and the recipes are then left out. */
+  isFirstOnly?: boolean;
 }
 
 export interface Fit {

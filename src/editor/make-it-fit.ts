@@ -5,7 +5,7 @@ import * as vscode from "vscode";
 import type { Location } from "vscode-languageclient";
 import { fitRequest, type PreparedFit, type PreparedPlan } from "../../server/lsp/protocol";
 import { formatBytes } from "../../server/shared/format";
-import { pickFrom, showMessage, whileCancellable } from "../ui";
+import { pickFrom, showFailure, showMessage, whileCancellable } from "../ui";
 import type { AnalysisClient } from "./client";
 import { PlanPreview } from "./plan-preview";
 import { saveArguments } from "./profiles";
@@ -28,6 +28,23 @@ function placesOf({ edit }: PreparedPlan): Location[] {
       ? change.edits.slice(-1).map(({ range }) => ({ uri: change.textDocument.uri, range }))
       : [],
   );
+}
+
+function itemsOf(plans: PreparedPlan[]): PlanItem[] {
+  return plans.flatMap((plan, index) => [
+    ...(!plan.changesTraining === !plans[index - 1]?.changesTraining
+      ? []
+      : [{ label: plan.changesTraining ? "changes what is trained" : "", kind: vscode.QuickPickItemKind.Separator }]),
+    {
+      label: plan.title,
+      description: [
+        `${formatBytes(plan.peakAllocatedBytes)} peak`,
+        ...new Set(placesOf(plan).map(({ uri }) => basename(vscode.Uri.parse(uri).path))),
+      ].join(" · "),
+      detail: [...plan.costs, ...(plan.args ? [`New arguments: ${joinWords(plan.args)}`] : [])].join(" "),
+      plan,
+    },
+  ]);
 }
 
 export class Planner implements vscode.Disposable {
@@ -58,7 +75,10 @@ export class Planner implements vscode.Disposable {
       return showMessage(fit.fits ? "info" : "warning", [verdict, batchSentence(fit), ...fit.advice].join(" "));
     }
     const title = `Ways to fit ${formatBytes(fit.peakAllocatedBytes)} into ${fit.gpuName}, least intrusive first`;
-    const plan = await this.pick(fit.plans, title, `Enter applies a plan. ${batchSentence(fit)}`);
+    const connection = await this.client.connect();
+    const plan = await this.pick(fit.plans, title, "Enter applies a plan.", (token) =>
+      connection.sendRequest(fitRequest, { path, batchSource }, token),
+    );
     if (plan) await this.apply(fit, plan);
   }
 
@@ -70,29 +90,35 @@ export class Planner implements vscode.Disposable {
   private async plan(path: string, batchSource: string | undefined): Promise<PreparedFit | undefined> {
     const connection = await this.client.connect();
     return whileCancellable("Looking for ways to fit", (token) =>
-      connection.sendRequest(fitRequest, { path, batchSource }, token),
+      connection.sendRequest(fitRequest, { path, batchSource, isFirstOnly: true }, token),
     );
   }
 
-  private async pick(plans: PreparedPlan[], title: string, placeholder: string): Promise<PreparedPlan | undefined> {
+  /** `findAll` gives the whole list, which replaces `plans` when it comes. */
+  private async pick(
+    plans: PreparedPlan[],
+    title: string,
+    placeholder: string,
+    findAll?: (token: vscode.CancellationToken) => Promise<PreparedFit>,
+  ): Promise<PreparedPlan | undefined> {
     const picker = vscode.window.createQuickPick<PlanItem>();
-    Object.assign(picker, { title, placeholder, ignoreFocusOut: true });
-    picker.items = plans.flatMap((plan, index) => [
-      ...(!plan.changesTraining === !plans[index - 1]?.changesTraining
-        ? []
-        : [{ label: plan.changesTraining ? "changes what is trained" : "", kind: vscode.QuickPickItemKind.Separator }]),
-      {
-        label: plan.title,
-        description: [
-          `${formatBytes(plan.peakAllocatedBytes)} peak`,
-          ...new Set(placesOf(plan).map(({ uri }) => basename(vscode.Uri.parse(uri).path))),
-        ].join(" · "),
-        detail: [...plan.costs, ...(plan.args ? [`New arguments: ${joinWords(plan.args)}`] : [])].join(" "),
-        plan,
+    Object.assign(picker, { title, placeholder, ignoreFocusOut: true, items: itemsOf(plans), busy: !!findAll });
+    const search = new vscode.CancellationTokenSource();
+    findAll?.(search.token).then(
+      (fit) => {
+        if (search.token.isCancellationRequested) return;
+        const items = itemsOf(fit.plans.length > 0 ? fit.plans : plans);
+        Object.assign(picker, { items, placeholder: `${placeholder} ${batchSentence(fit)}`, busy: false });
       },
-    ]);
+      (error: unknown) => {
+        if (search.token.isCancellationRequested) return;
+        picker.busy = false;
+        showFailure(error);
+      },
+    );
     picker.onDidChangeActive(([item]) => item?.plan && this.preview.show(item.plan));
     const picked = await pickFrom(picker);
+    search.cancel();
     await this.preview.close();
     return picked?.plan;
   }

@@ -5,8 +5,8 @@ import { parseModule } from "../../server/syntax/parser";
 import { CASES, draftOf, fixText, SCRIPT } from "./cases";
 
 const findingsIn = (text: string) => {
-  const { subject, files } = draftOf(text);
-  return subject.check(files, SCRIPT);
+  const draft = draftOf(text);
+  return draft.subject.check(draft, SCRIPT);
 };
 const problemsIn = (text: string) =>
   findingsIn(text)

@@ -24,6 +24,8 @@ const TRAINERS = [
   trainers.ACCELERATOR,
   trainers.PADDLE_MODEL_PREPARE,
 ];
+/** Half, and a little less where 16 bits bring a leaner kernel. */
+const LEAST_SHARE = 0.4;
 const FULL_PRECISION = /^(no|none|off|null|o0|(fp|float|tf)?32(-true)?)$/i;
 
 function precisionValues({ value, choices, name }: Knob, hasBfloat16: boolean): KnobValue[] {
@@ -109,6 +111,7 @@ export const amp: Optimisation = {
   title: "Use mixed precision",
   cost: "Mixed precision rounds activations to 16 bits, so results differ slightly; it is usually faster.",
   changesNumerics: true,
+  keeps: { forward: LEAST_SHARE, backward: LEAST_SHARE, optimizer: LEAST_SHARE },
   appliesAt: (file, line, project) =>
     isInTrainingStep(project, file, line) || trainers.hasCallAt(project, file, line, TRAINERS),
   propose(draft) {

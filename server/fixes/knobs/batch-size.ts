@@ -95,9 +95,11 @@ function search(draft: Draft): BatchKnob[] {
     });
   const setting = (trials: ReturnType<typeof trialsOf>): BatchKnob[] =>
     trials.flatMap(({ knob, setsBatch }) => (setsBatch ? knob : []));
-  const named = trialsOf(
-    counts.filter(mayBeForTraining).sort((a, b) => Number(b.value === size) - Number(a.value === size)),
-  );
+  const likely = counts.filter((knob) => mayBeForTraining(knob) && knob.value === size);
+  // One that has the batch's very size and sets it is the source, whatever else may bear on it.
+  const exact = likely.slice(0, MAX_CANDIDATES).find((knob) => setting(trialsOf([knob])).length > 0);
+  if (exact) return [exact];
+  const named = trialsOf([...likely, ...counts.filter((knob) => mayBeForTraining(knob) && knob.value !== size)]);
   if (setting(named).length > 0) return setting(named);
   // A sequence-first batch has its size in another dimension, so a telling name and an effect on memory must do.
   if (named.length > 0) return named.map(({ knob }) => knob);

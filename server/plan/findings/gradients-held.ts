@@ -2,10 +2,22 @@ import { namesRead, namesWritten } from "../../fixes/editing/queries";
 import { modelCalledBy } from "../../flow/models";
 import type { Project } from "../../flow/project";
 import { activityOf, does, type Work } from "../../flow/training";
-import { argumentOf, calledName, callsIn, parentOf, siblingsOf, spanOf, statementOf, textOf } from "../../flow/tree";
+import {
+  argumentOf,
+  calledName,
+  callsIn,
+  contains,
+  parentOf,
+  scopeOf,
+  siblingsOf,
+  spanOf,
+  statementOf,
+  textOf,
+} from "../../flow/tree";
 import type { Report } from "../../rules/rule";
 import type { Detail } from "../../shared/finding";
 import { formatBytes } from "../../shared/format";
+import type { Span } from "../../shared/place";
 import type { Call, Statement } from "../../syntax/ast";
 import type { TrialRule } from "./opportunities";
 import { bestSaving, mayBeWorthwhile, reportSaving, type Run, wholeRunThrough } from "./savings";
@@ -74,6 +86,15 @@ function report(run: Run, call: Call, bytes: number): Report[] {
   return reportSaving(call, message, saving);
 }
 
+/** Frameworks keep several training loops side by side. One that ran has named a tensor, and each trial costs an estimate. */
+function mayHaveRun({ file, estimate }: Run, call: Call): boolean {
+  const { node } = scopeOf(call);
+  const isInside = (place: { file: string } & Span): boolean =>
+    place.file === file.path && (!node || contains(node, place));
+  const hasBackward = scopeOf(call).calls.some((it) => calledName(it) === "backward");
+  return !hasBackward || estimate.tensors.some(isInside);
+}
+
 export const gradientsHeld: TrialRule = {
   name: "gradients-held",
   check(file, context) {
@@ -81,7 +102,7 @@ export const gradientsHeld: TrialRule = {
     const peak = run?.estimate.peak;
     if (!run || !peak || peak.phase === "optimizer" || !mayBeWorthwhile(run, peak.breakdown.gradient)) return [];
     return CLEARS.flatMap((name) => file.methodCalls(name))
-      .filter((call) => parentOf(call)?.kind === "Expr")
+      .filter((call) => parentOf(call)?.kind === "Expr" && mayHaveRun(run, call))
       .flatMap((call) => report(run, call, peak.breakdown.gradient));
   },
 };

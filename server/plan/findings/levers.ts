@@ -39,7 +39,7 @@ const MAX_ROUNDS = 3;
 const known = new WeakMap<Draft, Finding[]>();
 
 function mendMistakes(draft: Draft, rule: RuleName): Outcome[] {
-  const findings = known.get(draft) ?? draft.flows.flatMap(({ path }) => draft.subject.check(draft.files, path));
+  const findings = known.get(draft) ?? draft.flows.flatMap(({ path }) => draft.subject.check(draft, path));
   known.set(draft, findings);
   const files = new Set(findings.flatMap((finding) => (finding.rule === rule ? finding.file : [])));
   return unlessRefused(() => mendAll(draft, rule, [...files])) ?? [];

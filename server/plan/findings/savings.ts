@@ -44,7 +44,8 @@ export function wholeRunThrough(file: FileFlow, context: TrialContext): Run | un
 /** Whether freeing this much could be worth a warning, and so a trial. */
 export function mayBeWorthwhile({ estimate, thresholdBytes }: Run, bytes: number): boolean {
   const notable = Math.min(WORTHWHILE_BYTES, estimate.peakAllocatedBytes * WORTHWHILE_SHARE);
-  return bytes >= thresholdBytes && (bytes >= notable || estimate.fits === false);
+  const mayMakeItFit = estimate.fits === false && estimate.peakAllocatedBytes - bytes <= estimate.budgetBytes;
+  return bytes >= thresholdBytes && (bytes >= notable || mayMakeItFit);
 }
 
 /** Rules ask about each other's findings, and each trial costs an estimate. */
