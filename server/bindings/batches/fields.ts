@@ -42,6 +42,7 @@ const newBatches = () => ({
   fields: new Map<string, Field>(),
   /** Of the last batch that was loaded before any backward pass. */
   firstTrainedSize: undefined as number | undefined,
+  latestSize: undefined as number | undefined,
   /** Of the batch being made. */
   dataset: "",
   labelReason: undefined as string | undefined,
@@ -143,7 +144,7 @@ export function loadBatch(produce: Value, dataset: Value, size: number): Value {
   const { place } = run;
   const { uses } = guessedSizes();
   const name = classOf(dataset).name;
-  Object.assign(state, { dataset: name, labelReason: undefined });
+  Object.assign(state, { dataset: name, latestSize: size, labelReason: undefined });
   if (session.log.backwardCount === 0) state.firstTrainedSize = size;
   const batch = behindFirewall(BATCH_STEPS, () => {
     const { isMakingBatch } = run;

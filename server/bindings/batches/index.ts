@@ -19,7 +19,7 @@ import {
   Unknown,
 } from "../../python";
 import { stacked } from "../bridge";
-import { isLabel, loadBatch } from "./fields";
+import { batches, isLabel, loadBatch } from "./fields";
 import { dataSize, namedBatchSize, peekSize, samplingRate } from "./sizes";
 
 export {
@@ -48,6 +48,8 @@ export const BATCH_NATIVES: NativeModules = {
           () => iterate(sampler).next() ?? unknown("the data is not here, so nothing is sampled"),
         ),
       "named_batch_size()": namedBatchSize,
+      "latest_size()": () => batches().latestSize,
+      "is_being_made()": () => run.isMakingBatch,
       "is_path(sample)": (sample) => expect(sample, Unknown).attrs?.has("_is_path") ?? false,
       "has_missed_data()": () => absences().count > 0 || [...run.reasons].some(isAboutMissingFile),
       "behind_firewall(action)": (action) => behindFirewall(SAMPLER_STEPS, () => call(action, [])),

@@ -36,3 +36,8 @@ def has_missed_data() -> bool:
     """Whether the script has looked for a file or folder in vain."""
 
 def behind_firewall(action: Callable[[], object]) -> object: ...
+def is_being_made() -> bool:
+    """Whether the running code makes one batch, and not a whole dataset."""
+
+def latest_size() -> int | None:
+    """That of the batch that was loaded last."""

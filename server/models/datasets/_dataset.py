@@ -12,7 +12,8 @@ from datasets._rows import Columns, Features, Media, Row, unread_value
 # A batched function is shown few rows, unless it needs a full batch to give any, as when it packs text into blocks.
 _BATCH_SIZES = (8, 64, 1000)
 _KEEPING_ROWS = """cast flatten flatten_indices shuffle sort \
-to_iterable_dataset align_labels_with_mapping cleanup_cache_files save_to_disk push_to_hub set_epoch""".split()
+to_iterable_dataset align_labels_with_mapping reset_format to_json to_csv to_parquet \
+cleanup_cache_files save_to_disk push_to_hub set_epoch""".split()
 
 
 def _names(columns: Any) -> list[str]:
@@ -189,7 +190,7 @@ class Dataset(torch.utils.data.Dataset):
         return dataset
 
     @_replayed
-    def cast_column(self, column: str, feature: object) -> "Dataset":
+    def cast_column(self, column: str, feature: object, **options: object) -> "Dataset":
         is_media = not _vramlens.is_unknown(feature) and isinstance(feature, Media)
         return self.add_column(column, [unread_value(getattr(feature, "column", None))]) if is_media else self
 
@@ -226,17 +227,17 @@ class Dataset(torch.utils.data.Dataset):
         return self._with(kept, count)
 
     @_replayed
-    def remove_columns(self, column_names: Any) -> "Dataset":
+    def remove_columns(self, column_names: Any, **options: object) -> "Dataset":
         removed = _names(column_names)
         kept = {name: value for name, value in self._row.items() if name not in removed}
         return self._with(Row(kept, self._row.is_open and not isinstance(column_names, Columns)))
 
     @_replayed
-    def select_columns(self, column_names: Any) -> "Dataset":
+    def select_columns(self, column_names: Any, **options: object) -> "Dataset":
         return self._with(Row({name: self._row[name] for name in _names(column_names)}))
 
     @_replayed
-    def rename_column(self, original_column_name: str, new_column_name: str) -> "Dataset":
+    def rename_column(self, original_column_name: str, new_column_name: str, **options: object) -> "Dataset":
         return self.remove_columns(original_column_name).add_column(new_column_name, [self._row[original_column_name]])
 
     def rename_columns(self, column_mapping: dict[str, str]) -> "Dataset":
@@ -246,7 +247,7 @@ class Dataset(torch.utils.data.Dataset):
         return renamed
 
     @_replayed
-    def add_column(self, name: str, column: Any) -> "Dataset":
+    def add_column(self, name: str, column: Any, *args: object, **options: object) -> "Dataset":
         return self._with(Row({**self._row, name: _longest(column)}, self._row.is_open))
 
     def select(self, indices: Any, **options: Any) -> "Dataset":

@@ -74,11 +74,17 @@ class ClassLabel:
     dtype = "int64"
 
     def __init__(self, num_classes: Any = None, names: Any = None, **options: Any) -> None:
-        if names is None:
-            if num_classes is None:
-                _vramlens.assume("The labels come from data, and are taken to be of 2 classes.")
-            names = [str(index) for index in range(num_classes or 2)]
-        self.names, self.num_classes, self.feature = names, len(names), self
+        self._count, self._names, self.feature = num_classes, names, self
+
+    @property
+    def names(self) -> list[object]:
+        if self._names is None and self._count is None:
+            _vramlens.assume("The labels come from data, and are taken to be of 2 classes.")
+        return [str(index) for index in range(self._count or 2)] if self._names is None else self._names
+
+    @property
+    def num_classes(self) -> int:
+        return len(self.names)
 
     def int2str(self, values: Any) -> Any:
         return self.names[0]

@@ -3,9 +3,8 @@
 from collections.abc import Mapping, Sequence
 
 import _vramlens
+from _text import UNREAD
 from _trainers import is_a
-
-from transformers._tokens import UNREAD
 
 Message = Mapping[str, object]
 

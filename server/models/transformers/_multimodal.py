@@ -8,11 +8,11 @@ import os
 from collections.abc import Mapping
 
 import _vramlens
+from _text import UNREAD
 from _trainers import is_a
 from huggingface_hub._cache import Saved
 from PIL import Image
 
-from transformers._tokens import UNREAD
 from transformers.processing_utils import ProcessorMixin, placeholder
 from transformers.tokenization_utils_base import PreTrainedTokenizerBase
 

@@ -5,12 +5,11 @@ from functools import wraps
 
 import _vramlens
 import torch
+from _text import UNREAD
 from _trainers import is_a
 from _trainers.tensors import map_tensors
 from datasets import Dataset
 from datasets._rows import Row
-
-from transformers._tokens import UNREAD
 
 
 def _with_text(dataset: object) -> object:

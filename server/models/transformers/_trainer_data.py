@@ -1,8 +1,11 @@
 """How the trainer turns datasets into batches on its device."""
 
 import inspect
+from collections.abc import Mapping
 from typing import Any
 
+import _batches
+import _vramlens
 from _trainers import is_a
 from _trainers.tensors import map_tensors
 from torch.utils.data import DataLoader
@@ -54,6 +57,16 @@ class TrainerData:
 
     def get_test_dataloader(self, test_dataset: Any) -> Any:
         return self._get_dataloader(test_dataset, "Evaluation", self.args.per_device_eval_batch_size)
+
+    def _first_batch(self, loader: DataLoader) -> object:
+        from transformers._stand_in_batch import lacks_inputs, stand_in_batch
+
+        batch = next(iter(loader))
+        is_lost = _vramlens.is_unknown(batch) or (isinstance(batch, Mapping) and lacks_inputs(batch))
+        # A subclass's own loss may read members that only it knows, and is left to show their shapes.
+        if not is_lost or not type(self).compute_loss.__module__.startswith("transformers."):  # type: ignore[attr-defined]
+            return batch
+        return stand_in_batch(self.model, _batches.latest_size() or 1) or batch
 
     def _prepare_input(self, data: Any) -> Any:
         return map_tensors(lambda tensor: tensor.to(self.args.device), data)

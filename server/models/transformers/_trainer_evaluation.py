@@ -91,7 +91,7 @@ class TrainerEvaluation(TrainerData):
         model = self.model_wrapped
         model.eval()
         loss_only = self.args.prediction_loss_only if prediction_loss_only is None else prediction_loss_only
-        held, batch, gathered = self._batches_held(len(dataloader), not loss_only), next(iter(dataloader)), None
+        held, batch, gathered = self._batches_held(len(dataloader), not loss_only), self._first_batch(dataloader), None
         is_open_ended = _vramlens.is_unknown(len(dataloader)) and held > 1 and not self.args.eval_accumulation_steps
         latest: list[object] = []
 
@@ -124,8 +124,10 @@ class TrainerEvaluation(TrainerData):
 
     def evaluate(self, eval_dataset: Any = None, ignore_keys: Any = None, metric_key_prefix: str = "eval") -> Any:
         given = self.eval_dataset if eval_dataset is None else eval_dataset
+        if given is None:
+            raise ValueError("Trainer: evaluation requires an eval_dataset.")
         loss_only = True if self.compute_metrics is None else None
-        for dataset in given.values() if is_a(given, dict) else [given]:
+        for dataset in given.values() if is_a(given, dict) else [] if given is None else [given]:
             self.evaluation_loop(self.get_eval_dataloader(dataset), "Evaluation", loss_only, ignore_keys)
         return Metrics()
 

@@ -8,6 +8,7 @@ from huggingface_hub import _cache
 from huggingface_hub._plumbing import nothing
 
 from transformers import _loading
+from transformers._stand_in_batch import accept_lost_batches
 from transformers.utils.import_utils import major_version
 
 __overlay__ = True
@@ -41,7 +42,9 @@ def _choose_experts(model: Any, requested: str | None) -> str:
     return requested or ("grouped_mm" if model._can_set_experts_implementation() else "eager")
 
 
-def _tie_weights_only(model: Any) -> None:
+def _finish_building(model: Any) -> None:
+    """In place of `init_weights`, which every model calls last."""
+    accept_lost_batches(type(model))
     if major_version() >= 5:
         model.tie_weights(recompute_mapping=False)
     else:
@@ -75,7 +78,7 @@ PreTrainedModel._can_set_experts_implementation = classmethod(
 )
 PreTrainedModel._can_set_attn_implementation = classmethod(lambda cls: _source_mentions(cls, "ALL_ATTENTION_FUNCTIONS"))
 PreTrainedModel.can_generate = classmethod(lambda cls: hasattr(cls, "generate"))
-PreTrainedModel.init_weights = _tie_weights_only
+PreTrainedModel.init_weights = _finish_building
 PreTrainedModel.resize_token_embeddings = _resize_token_embeddings
 PreTrainedModel.initialize_weights = PreTrainedModel.init_parallel_plans = nothing
 PreTrainedModel.save_pretrained = PreTrainedModel.push_to_hub = PreTrainedModel._save_config = _save_pretrained

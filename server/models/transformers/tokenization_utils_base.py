@@ -4,12 +4,14 @@ from collections import UserDict
 from typing import Any
 
 import _vramlens
+from _text import ORDINARY_TOKEN, UNREAD, limits, unread_length
+from _text.vocabulary import Vocabulary
+from _trainers import is_a
 from huggingface_hub import _cache
 from huggingface_hub._plumbing import nothing
 
 from transformers._chat import chat_text, is_batch
-from transformers._tokens import ORDINARY_TOKEN, UNREAD, Tokens, as_tensors, is_text, pad_rows, unread_length
-from transformers._vocabulary import Vocabulary
+from transformers._tokens import Tokens, as_tensors, is_text, pad_rows
 
 __overlay__ = True
 
@@ -77,7 +79,7 @@ class PreTrainedTokenizerBase:
         self._config = config = {**saved, **(saved.get("text_config") or {})}
         self._vocabulary = Vocabulary(settings.pop("tokenizer_file", None))
         self._added = 0
-        self.init_kwargs, self.deprecation_warnings = dict[str, object](), dict[str, bool]()
+        self.init_kwargs, self.deprecation_warnings = settings, dict[str, bool]()
         self.additional_special_tokens: list[str] = []
         self.model_input_names = ["input_ids", "attention_mask"] + ["token_type_ids"] * (
             config.get("type_vocab_size", 0) > 1
@@ -107,6 +109,8 @@ class PreTrainedTokenizerBase:
         name, fetch = pretrained_model_name_or_path, _cache.take_fetch_options(settings)
         saved = _cache.read_json(name, "tokenizer_config.json", fetch) or {}
         config = settings.pop("model_config", None) or _cache.read_json(name, "config.json", fetch) or {}
+        if is_a(settings.get("model_max_length"), int):
+            limits[:] = [settings["model_max_length"]]
         limit = saved.get("model_max_length") or config.get("max_position_embeddings") or config.get("n_positions")
         if limit and limit % 256 == 2:
             # Models after RoBERTa number their positions from 2.
@@ -213,6 +217,8 @@ class PreTrainedTokenizerBase:
         is_cut = truncation not in (False, "do_not_truncate") and (truncation is not None or max_length is not None)
         limit = max_length or self.model_max_length
         is_fixed = padding == "max_length" and limit < _NO_LIMIT
+        if is_fixed or (is_cut and max_length is not None):
+            limits[:] = [limit]
         rows: list[list[int]] = []
         for at, (each, pair) in enumerate(zip(texts, pairs, strict=False)):
             if at > 0 and _is_same(each, texts[at - 1]) and _is_same(pair, pairs[at - 1]):

@@ -232,7 +232,7 @@ class Trainer(TrainerEvaluation, _InstalledTrainer):
         loader = self.get_train_dataloader()
         self._prepare_model(True)
         self.is_in_train = True
-        batch = next(iter(loader))
+        batch = self._first_batch(loader)
         count = self.state.max_steps = self._step_count(len(loader))
         evaluates = self.args.eval_strategy != "no"
         if getattr(self.args, "eval_on_start", False):

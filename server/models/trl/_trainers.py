@@ -10,12 +10,12 @@ from functools import wraps
 
 import _vramlens
 import torch
+from _text import ORDINARY_TOKEN, STAND_IN, UNREAD, unread_length
 from _trainers import is_a
 from datasets import Dataset
 from datasets._rows import Row, unread_value
 from huggingface_hub._plumbing import always, keep, nothing
 from transformers import AutoConfig, AutoProcessor, PreTrainedTokenizerBase, Trainer, TrainingArguments
-from transformers._tokens import ORDINARY_TOKEN, STAND_IN, UNREAD, unread_length
 
 # The columns of each type of dataset in TRL's manual, by the trainers that take it. The others take whole texts.
 _PREFERENCE, _UNPAIRED, _PROMPT_ONLY = ("prompt", "chosen", "rejected"), ("prompt", "completion"), ("prompt",)

@@ -26,14 +26,14 @@ def _quantization_of(part: str, config: Any) -> object:
     return {**config.quant_kwargs, **({switch: True} if switch else {"quant_method": config.quant_backend})}
 
 
-def _class_of(library: str | None, class_name: str) -> type | None:
+def _class_of(library: str | None, class_name: str) -> Any:
     module = library if library in ("diffusers", "transformers") else f"diffusers.pipelines.{library}"
     return None if library is None else getattr(_vramlens.import_module(module), class_name)
 
 
 def _load_component(name: Any, folder: str, entry: Any, options: dict[str, Any]) -> Any:
     kind = _class_of(*entry) if isinstance(entry, list) else entry
-    if not isinstance(kind, type):
+    if not hasattr(kind, "from_pretrained"):
         return kind
     dtype = options.get("torch_dtype") or options.get("dtype") or torch.float32
     dtype = dtype.get(folder, dtype.get("default", torch.float32)) if isinstance(dtype, dict) else dtype

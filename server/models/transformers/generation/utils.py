@@ -8,8 +8,8 @@ from typing import Any
 
 import _vramlens
 import torch
+from _text import ORDINARY_TOKEN
 from torch import _caches
-from transformers._tokens import ORDINARY_TOKEN
 from transformers.generation._choosing import TokenChooser
 from transformers.generation.configuration_utils import GenerationConfig
 

@@ -5,7 +5,7 @@ import re
 import _texts
 import _vramlens
 
-from transformers._tokens import ORDINARY_TOKEN, STAND_IN, UNREAD
+from _text import ORDINARY_TOKEN, STAND_IN, UNREAD
 
 # The usual rule of thumb for English.
 _CHARACTERS_PER_TOKEN = 4

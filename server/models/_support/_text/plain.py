@@ -1,0 +1,30 @@
+"""What the tokenizers of `tokenizers`, SentencePiece and tiktoken share: a text in, a list of ids out."""
+
+import _batches
+import _vramlens
+
+from _text import ORDINARY_TOKEN, unread_length
+from _text.vocabulary import Vocabulary
+
+_NO_LIMIT = 1 << 30
+
+
+class PlainTokenizer:
+    def __init__(self, tokenizer_json: object = None) -> None:
+        is_here = not _vramlens.is_unknown(tokenizer_json) and _vramlens.path_kind(str(tokenizer_json)) == "file"
+        self._vocabulary = Vocabulary(str(tokenizer_json) if is_here else None)
+
+    def _ids(self, text: object) -> list[int]:
+        if not _vramlens.is_unknown(text):
+            ids, is_exact = self._vocabulary.encode(str(text), None, [])
+            ids = ids or [ORDINARY_TOKEN] * bool(text)
+            if not is_exact:
+                self._vocabulary.note_rough_count(len(ids))
+            return ids
+        # Outside a batch it may be a whole corpus, which a guess the length of one sample would leave with no samples.
+        return [ORDINARY_TOKEN] * unread_length(None, _NO_LIMIT, False) if _batches.is_being_made() else text  # type: ignore[return-value]
+
+    def __getattr__(self, name: str) -> object:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        return _vramlens.unknown(f"the tokenizer's {name} is not read")

@@ -1,0 +1,1 @@
+from deepspeed import get_accelerator as get_accelerator

@@ -1,0 +1,1 @@
+"""Only the helpers that scripts borrow to swap layers."""
