@@ -42,6 +42,8 @@ export interface Traits {
   movesElements?: boolean;
   /** It reads each element several times, so a costly input is put in memory first. */
   rereads?: boolean;
+  /** It works out its first input at positions of its own, so two of them on one input share no step. */
+  isLookUp?: boolean;
   /** Its formula is too long, or too costly, to be repeated in each reader. */
   isStored?: boolean;
   /** An input whose layout alone it needs. That is saved all the same. */
@@ -95,6 +97,8 @@ export class Op implements Layout {
 /** The buffer whose memory a scatter's result takes over. */
 export const filledFor = (op: Op): Op | undefined => (op.traits.updates === undefined ? undefined : op.inputs[0]);
 
+const isComplex = ({ dtype }: Layout): boolean => dtype.kind === "complex";
+
 export const CHEAP: Traits = { isCheap: true };
 
 export class Graph {
@@ -105,7 +109,9 @@ export class Graph {
   private readonly byFormula = new Map<string, Op>();
 
   add(kind: OpKind, inputs: readonly Op[], layout: Layout, traits: Traits = CHEAP): Op {
-    const op = new Op(this.ops.length, kind, inputs, layout, traits, this.call, this.checkpoint);
+    // Inductor makes no code for complex numbers, and calls the eager kernel.
+    const isEager = (kind === "pointwise" || kind === "reduction") && (isComplex(layout) || inputs.some(isComplex));
+    const op = new Op(this.ops.length, isEager ? "kernel" : kind, inputs, layout, traits, this.call, this.checkpoint);
     this.ops.push(op);
     return op;
   }
@@ -129,9 +135,18 @@ export class Graph {
     return this.add("pointwise", inputs, { shape, dtype: dtype ?? inputs[0].dtype, device });
   }
 
+  zeros(layout: Layout): Op {
+    return this.addOnce("zeros", "pointwise", [], layout);
+  }
+
+  /** A constant that is written into is nearly always zeros, and a graph makes those of one size only once. */
+  shared(base: Op): Op {
+    return base.kind !== "input" && base.inputs.length === 0 && base.traits.isCheap ? this.zeros(base) : base;
+  }
+
   /** Writes `updates` elements into a copy of `base`, or into zeros. Another kernel fills the buffer first. */
   scatter(base: Op | undefined, operands: readonly Op[], layout: Layout, updates: number): Op {
-    const filled = this.add("pointwise", base ? [base] : [], layout, { isCheap: true, isStored: true });
+    const filled = this.add("pointwise", [base ? this.shared(base) : this.zeros(layout)], layout, { isStored: true });
     return this.add("scatter", [filled, ...operands], layout, { updates });
   }
 
