@@ -13,7 +13,9 @@ import { shortPath, tell } from "./terminal";
 
 function chooseLines(launches: LaunchLine[], name: string, line: number | undefined): LaunchLine[] {
   if (launches.length === 0)
-    throw new InputError(`${name} starts no Python script with python, torchrun, accelerate launch or deepspeed`);
+    throw new InputError(
+      `${name} starts no Python script with python, torchrun, accelerate launch, deepspeed or a console program of the Python environment`,
+    );
   const reached = launches.some(({ isReached }) => isReached)
     ? launches.filter(({ isReached }) => isReached)
     : launches;

@@ -1,5 +1,6 @@
 // What surrounds the training in real scripts: lost batches, reloading, demos and other libraries' tokenizers.
 import { describe, expect, test } from "vitest";
+import { temporaryProject } from "../support/project";
 import { estimateText } from "./support";
 
 const TINY = `import json, torch
@@ -33,6 +34,27 @@ Trainer(model, TrainingArguments("o", **options), train_dataset=rows, eval_datas
     expect(result.printed).toMatch(/^\(2, 40\)[^]*\(5, 40\)\s+\(2, 40\)$/);
     expect(result).toMatchObject({ status: "assumed", possibleErrors: [] });
   });
+});
+
+test("Trainer's batch holds the longest row of a script's own dataset", () => {
+  const result = estimateText(`${TINY}from transformers import DataCollatorForLanguageModeling
+model, tokenizer = AutoModelForCausalLM.from_config(config), AutoTokenizer.from_pretrained("hub/words")
+${SHOW_IDS}
+class Texts(torch.utils.data.Dataset):
+    def __init__(self): self.rows = [{"text": "goodness " * (90 if at == 17 else 5)} for at in range(40)]
+    def __len__(self): return len(self.rows)
+    def __getitem__(self, at): return {"input_ids": [1] * len(tokenizer.encode(self.rows[at]["text"]))}
+collate = DataCollatorForLanguageModeling(tokenizer, mlm=False)
+Trainer(model, TrainingArguments("o", max_steps=1), collate, Texts()).train()`);
+  expect(result).toMatchObject({ printed: "(8, 180)", notes: ["The longest of all 40 rows stands for every row."] });
+});
+
+test("a pipeline's tokenizer has its encoder's vocabulary, and a word is a token", () => {
+  const cwd = temporaryProject({ "sd/text_encoder/config.json": '{"vocab_size": 300}' });
+  const text = `from transformers import CLIPTokenizer
+tokenizer = CLIPTokenizer.from_pretrained("sd", subfolder="tokenizer")
+print(tokenizer.add_tokens("<toy>"), len(tokenizer), len(tokenizer.encode("toy", add_special_tokens=False)))`;
+  expect(estimateText(text, { cwd }).printed).toBe("1 301 1");
 });
 
 test("joined datasets keep their longest row", () => {
@@ -95,13 +117,16 @@ print(tuple(model.generate(torch.zeros(2, 80, 9000).cuda(), language="en").shape
 
 test("a demo's handlers run with their controls' first values", () => {
   const result = estimateText(`import gradio as gr, torch
-def draw(prompt, side):
+def draw(history, side):
+    print(len(history))
     yield torch.empty(side, side, device="cuda")
 with gr.Blocks() as demo:
     side = gr.Slider(256, 2048, value=1024)
-    gr.Button("Go").click(draw, inputs=[gr.Textbox(), side], outputs=gr.Image())
+    history = gr.State([])
+    asked = gr.Button("Go").click(lambda text, old: old + [text], [gr.Textbox(), history], history)
+    asked.then(draw, inputs=[history, side], outputs=gr.Image())
 demo.queue().launch()`);
-  expect(result).toMatchObject({ status: "assumed", peakAllocatedBytes: 4 * 1024 * 1024 });
+  expect(result).toMatchObject({ status: "assumed", printed: "1", peakAllocatedBytes: 4 * 1024 * 1024 });
 });
 
 test("FlashAttention's package keeps what PyTorch's kernel does", () => {

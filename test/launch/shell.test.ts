@@ -44,6 +44,8 @@ describe("arguments are those that bash passes", () => {
     'cd "$(dirname "$0")"; ROOT=$(cd package && pwd); python train.py $ROOT',
     'if [ -z "$UNSET" ]; then A=1; else A=2; fi; if [[ $1 == f* && $A -gt 1 ]]; then B=1; elif [ $A = 1 ]; then B=2; fi; python train.py $A $B',
     "case $1 in second) A=1;; fir*|x) A=2;; *) A=3;; esac; [ $A -eq 3 ] && A=4; python train.py $A",
+    "N=2; read -r -d '' OPTIONS <<EOF\n  --a $N \\\n  --b ${N}x\nEOF\npython train.py $OPTIONS",
+    "OPTIONS=$(cat <<'EOF'\n--a $N\n--b\nEOF\n)\npython train.py $OPTIONS",
     'go() { python train.py --size "$1"; }; go 16',
     'source common.sh; COMMAND="python train.py --shared $SHARED"; eval $COMMAND',
   ])("%s", (text) => {
@@ -55,6 +57,23 @@ describe("arguments are those that bash passes", () => {
   test("with Windows line ends too", () => {
     expect(read("A=1\r\npython train.py \\\r\n  --a $A\r\n").map(argsOf)).toEqual([["--a", "1"]]);
   });
+});
+
+test("a console program is the script in the environment's bin, unless a script is started beside it", () => {
+  const shim =
+    "#!/env/bin/python\nimport sys\nfrom tuner import main\nif __name__ == '__main__':\n    sys.exit(main())\n";
+  const installed = {
+    "bin/python": "",
+    "bin/tune": shim,
+    "bin/pip": shim,
+    "lib/python3.12/site-packages/tuner.py": "",
+  };
+  const python = join(temporaryProject(installed), "bin/python");
+  const started = (text) => launchesIn(diskFiles, text, { cwd, args: [], env: {}, python });
+  const launches = started("pip install x\nA=1 tune run --size 2\nls");
+  expect(launches).toMatchObject([{ script: join(python, "../tune"), env: { A: "1" } }]);
+  expect(argsOf(launches[0])).toEqual(["run", "--size", "2"]);
+  expect(started("tune login; python train.py")).toMatchObject([{ script: join(cwd, "train.py") }]);
 });
 
 test("runs nothing, and names what it could not read", () => {

@@ -3,11 +3,11 @@
 from typing import Any
 
 import _vramlens
+from _text.rows import row_size
 
 from datasets._dataset import Dataset as Dataset
 from datasets._dataset import DatasetDict as DatasetDict
 from datasets._dataset import IterableDataset as IterableDataset
-from datasets._dataset import row_size
 from datasets._files import read_rows
 from datasets._rows import Audio as Audio
 from datasets._rows import ClassLabel as ClassLabel

@@ -6,6 +6,7 @@ from typing import Any
 
 import _vramlens
 import torch
+from _text.rows import row_size
 
 from datasets._rows import Columns, Features, Media, Row, unread_value
 
@@ -38,16 +39,6 @@ def _formatted(value: Any, kind: Any) -> Any:
     is_numeric = isinstance(value, (int, float, list)) or hasattr(value, "shape")
     tensor = stack(value) if kind is not None and is_numeric else None
     return value if tensor is None else tensor.numpy() if kind in ("np", "numpy") else tensor
-
-
-def row_size(value: object) -> int:
-    if _vramlens.is_unknown(value):
-        return 0
-    if isinstance(value, dict):
-        value = list(value.values())
-    if isinstance(value, list) and value and isinstance(value[0], (str, list, dict)):
-        return sum(row_size(part) for part in value)
-    return len(value) if isinstance(value, (str, list)) else 0
 
 
 def _replayed[**Arguments](method: Callable[Arguments, "Dataset"]) -> Callable[Arguments, "Dataset"]:

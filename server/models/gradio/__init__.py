@@ -1,7 +1,7 @@
 """A demo's handlers are each called once when it is launched, with the values that its controls start at."""
 
-import inspect
 from collections.abc import Callable
+from types import GeneratorType
 from typing import Self
 
 import _vramlens
@@ -9,24 +9,39 @@ from _trainers import is_a
 
 _EVENTS = "change click clear input load release select stop_recording submit success then upload".split()
 
-_handlers: list[tuple[Callable[..., object], list[object]]] = []
+_handlers: list[tuple[Callable[..., object], list[object], list[object]]] = []
 
 
-def _listen(fn: object = None, inputs: object = None, *args: object, **options: object) -> "Block":
-    controls = [] if inputs is None else list(inputs) if is_a(inputs, (list, tuple)) else [inputs]
-    if not _vramlens.is_unknown(fn) and callable(fn) and not any(fn is known for known, _ in _handlers):
-        _handlers.append((fn, controls))
+def _listed(controls: object) -> list[object]:
+    return [] if controls is None else list(controls) if is_a(controls, (list, tuple)) else [controls]
+
+
+def _listen(
+    fn: object = None, inputs: object = None, outputs: object = None, *args: object, **options: object
+) -> "Block":
+    if not _vramlens.is_unknown(fn) and callable(fn) and not any(fn is known for known, _, _ in _handlers):
+        _handlers.append((fn, _listed(inputs), _listed(outputs)))
     return Block()
 
 
-def on(triggers: object = None, fn: object = None, inputs: object = None, *args: object, **options: object) -> "Block":
-    return _listen(fn, inputs)
+def on(triggers: object = None, *args: object, **options: object) -> "Block":
+    return _listen(*args, **options)
 
 
 def _value_of(control: object) -> object:
     # A control may be named by a text, as in inputs="image".
     made = globals().get(control.capitalize(), Block)() if is_a(control, str) else control
     return made.starting_value() if is_a(made, Block) else made
+
+
+def _run(handler: Callable[..., object], inputs: list[object], outputs: list[object]) -> None:
+    result = handler(*map(_value_of, inputs))
+    for given in result if is_a(result, GeneratorType) else [result]:
+        values = given if len(outputs) > 1 and is_a(given, (list, tuple)) else [given]
+        for control, value in zip(outputs, values, strict=False):
+            # One handler often stores the message that the next one answers.
+            if is_a(control, (State, Chatbot)):
+                control.value = value
 
 
 class Block:
@@ -54,10 +69,7 @@ class Block:
     def launch(self, *args: object, **options: object) -> None:
         _vramlens.assume("Each of the demo's handlers is called once, with its controls as they start.", tentative=True)
         while _handlers:
-            handler, controls = _handlers.pop(0)
-            result = handler(*map(_value_of, controls))
-            for _ in result if not _vramlens.is_unknown(result) and inspect.isgenerator(result) else ():
-                pass
+            _run(*_handlers.pop(0))
 
 
 class Slider(Block):
@@ -94,13 +106,14 @@ class Image(Block):
         import PIL.Image
 
         path, kind = _vramlens.unknown("the demo's user gives it"), self._options.get("type", "numpy")
-        return path if kind == "filepath" else PIL.Image.open(path) if kind == "pil" else numpy.array(PIL.Image.open(path))
+        return (
+            path if kind == "filepath" else PIL.Image.open(path) if kind == "pil" else numpy.array(PIL.Image.open(path))
+        )
 
 
 class Interface(Block):
     def __init__(self, fn: object = None, inputs: object = None, *args: object, **options: object) -> None:
-        parts = [each for each in (inputs, options.get("additional_inputs")) if each is not None]
-        _listen(fn, [control for part in parts for control in (part if is_a(part, (list, tuple)) else [part])])
+        _listen(fn, _listed(inputs) + _listed(options.get("additional_inputs")))
 
 
 class ChatInterface(Interface):

@@ -6,7 +6,7 @@ import sys
 from types import BuiltinFunctionType, FunctionType, GeneratorType, MethodType, ModuleType
 from typing import Any
 
-from _vramlens import is_expected, is_unknown, unknown
+from _vramlens import is_expected, is_unknown, read_text, unknown
 
 CO_VARARGS = 4
 CO_VARKEYWORDS = 8
@@ -292,13 +292,16 @@ getsourcefile = getfile
 
 
 def getsource(value: object) -> str:
-    """Callers are ready for source to be missing, as it is in a notebook, and use it for help text."""
+    """Callers are ready for a function's source to be missing, as it is in a notebook, and use it for help text."""
+    if isinstance(value, ModuleType):
+        return read_text(getfile(value))
     if is_expected(OSError):
         raise OSError("could not get source code")
     return unknown("a function's source is not read")
 
 
-getsourcelines = getsource
+def getsourcelines(value: object) -> tuple[list[str], int]:
+    return getsource(value).splitlines(keepends=True), 0
 
 
 def get_annotations(value: Any, **options: Any) -> dict[str, Any]:

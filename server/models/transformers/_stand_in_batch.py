@@ -1,5 +1,6 @@
 """A batch for a model whose own was lost, as in `model(**batch)` over data that could not be read."""
 
+import sys
 from collections.abc import Mapping
 from functools import wraps
 
@@ -15,11 +16,13 @@ _REASON = "the batch could not be read"
 
 
 def _token_count(config: object) -> int:
-    positions = getattr(config, "max_position_embeddings", None)
+    positions = getattr(config, "max_position_embeddings", None) or sys.maxsize
     if limits:
         return unread_length(limits[-1], limits[-1], True)
-    count = _batches.data_size("tokens", _REASON)
-    return min(count, positions) if is_a(positions, int) else count
+    # Before version 5 every configuration has a `max_length`, which is for generation.
+    if _batches.peek_size("tokens") == getattr(config, "max_length", None):
+        return unread_length(None, positions, False)
+    return min(_batches.data_size("tokens", _REASON), positions)
 
 
 def _inputs(model: torch.nn.Module, size: int) -> dict[str, torch.Tensor]:

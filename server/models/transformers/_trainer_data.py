@@ -6,14 +6,28 @@ from typing import Any
 
 import _batches
 import _vramlens
+from _text.rows import longest_row
 from _trainers import is_a
 from _trainers.tensors import map_tensors
-from torch.utils.data import DataLoader
+from torch.utils.data import DataLoader, Subset
 
 
 def forward_parameters(model: Any) -> Any:
     inner = model.get_base_model() if hasattr(model, "get_base_model") else model
     return inspect.signature(type(inner).forward).parameters
+
+
+def _from_longest_row(loader: DataLoader) -> DataLoader:
+    """One batch stands for all, so it is to hold the longest row, beside another that needs padding."""
+    if type(loader) is not DataLoader or loader._is_stream or not loader.batch_size:
+        return loader
+    dataset = loader.dataset.dataset if is_a(loader.dataset, Subset) else loader.dataset
+    count = len(dataset)
+    longest = None if _vramlens.is_unknown(count) else longest_row(dataset, count)
+    if longest is None:
+        return loader
+    size = min(count, loader.batch_size)
+    return DataLoader(Subset(dataset, [longest] + [0] * (size - 1)), size, collate_fn=loader.collate_fn)
 
 
 class TrainerData:
@@ -61,7 +75,7 @@ class TrainerData:
     def _first_batch(self, loader: DataLoader) -> object:
         from transformers._stand_in_batch import lacks_inputs, stand_in_batch
 
-        batch = next(iter(loader))
+        batch = next(iter(_from_longest_row(loader)))
         is_lost = _vramlens.is_unknown(batch) or (isinstance(batch, Mapping) and lacks_inputs(batch))
         # A subclass's own loss may read members that only it knows, and is left to show their shapes.
         if not is_lost or not type(self).compute_loss.__module__.startswith("transformers."):  # type: ignore[attr-defined]

@@ -79,13 +79,14 @@ class PreTrainedTokenizerBase:
         self._config = config = {**saved, **(saved.get("text_config") or {})}
         self._vocabulary = Vocabulary(settings.pop("tokenizer_file", None))
         self._added = 0
-        self.init_kwargs, self.deprecation_warnings = settings, dict[str, bool]()
+        self.init_kwargs = {name: value for name, value in settings.items() if name != "model_max_length"}
+        self.deprecation_warnings: dict[str, bool] = {}
         self.additional_special_tokens: list[str] = []
         self.model_input_names = ["input_ids", "attention_mask"] + ["token_type_ids"] * (
             config.get("type_vocab_size", 0) > 1
         )
         self._name_special_tokens(settings)
-        self.model_max_length = settings.get("model_max_length") or _NO_LIMIT
+        self._limit = settings.get("model_max_length") or _NO_LIMIT
         self.name_or_path = settings.get("name_or_path", "")
 
     def _name_special_tokens(self, settings: dict[str, object]) -> None:
@@ -109,6 +110,10 @@ class PreTrainedTokenizerBase:
         name, fetch = pretrained_model_name_or_path, _cache.take_fetch_options(settings)
         saved = _cache.read_json(name, "tokenizer_config.json", fetch) or {}
         config = settings.pop("model_config", None) or _cache.read_json(name, "config.json", fetch) or {}
+        if not config and is_a(fetch.get("subfolder"), str):
+            # A pipeline keeps each tokenizer beside its encoder.
+            beside = {**fetch, "subfolder": fetch["subfolder"].replace("tokenizer", "text_encoder")}
+            config = _cache.read_json(name, "config.json", beside) or {}
         if is_a(settings.get("model_max_length"), int):
             limits[:] = [settings["model_max_length"]]
         limit = saved.get("model_max_length") or config.get("max_position_embeddings") or config.get("n_positions")
@@ -124,6 +129,17 @@ class PreTrainedTokenizerBase:
     def save_pretrained(self, save_directory: object = None, *args: object, **options: object) -> None:
         saved = {"model_max_length": self.model_max_length, "_tokenizer_file": self._vocabulary.path}
         _cache.write_json(save_directory, "tokenizer_config.json", saved.copy)
+
+    # A property, so that the model's own limit is not mistaken for a length that the script names.
+    @property
+    def model_max_length(self) -> int:
+        return self._limit
+
+    @model_max_length.setter
+    def model_max_length(self, limit: int) -> None:
+        self._limit = limit
+        if is_a(limit, int) and limit < _NO_LIMIT:
+            limits[:] = [limit]
 
     @property
     def vocab_size(self) -> Any:

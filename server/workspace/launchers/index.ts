@@ -9,6 +9,7 @@ import { locateModule } from "../imports";
 import { ShellScope } from "../shell/scope";
 import { commandsIn, type ShellCommand } from "../shell/script";
 import { knownText, plainWord, unreadIn, type Word } from "../shell/words";
+import { consoleCommandsIn } from "./console-programs";
 import { type Start, startOf, startsPython } from "./launchers";
 import { lengthOfList } from "./options";
 import { type Allocation, allocationOf, directivesIn, slurmVariables } from "./slurm";
@@ -129,9 +130,13 @@ function launchesFrom(files: Files, text: string, source: LaunchSource, cwd: str
   for (const name of Object.keys(env)) scope.exported.add(name);
   scope.positionals = [file ?? "sh", ...args].map((word) => [{ text: word }]);
   const lines = new LineIndex(text);
-  return commandsIn(text, scope, files, startsPython).flatMap(
-    (command) => launchOf(files, command, { line: lines.lineAt(command.offset), python, directives }) ?? [],
-  );
+  const launchesOf = (commands: ShellCommand[]): LaunchLine[] =>
+    commands.flatMap(
+      (command) => launchOf(files, command, { line: lines.lineAt(command.offset), python, directives }) ?? [],
+    );
+  const launches = launchesOf(commandsIn(text, scope.copy(), files, startsPython));
+  // Beside a script, a console program is most often a helper, such as `pip` or `wandb login`.
+  return launches.length > 0 ? launches : launchesOf(consoleCommandsIn(text, scope, files, python));
 }
 
 /** `text` is that of `source.file`, if there is one. A script may be meant to run from its own folder, or one above. */

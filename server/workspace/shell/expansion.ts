@@ -34,7 +34,7 @@ export class Expander {
     /** Whether offsets in these nodes are those of the outermost script. */
     private readonly isOutermost: boolean,
     /** What a substitution would print, if that can be told without running it. */
-    private readonly outputOf: (substitution: ShellNode) => string | undefined,
+    private readonly outputOf: (substitution: ShellNode) => Piece[] | undefined,
   ) {}
 
   words(nodes: readonly ShellNode[]): Word[] {
@@ -99,15 +99,23 @@ export class Expander {
     }
     if (type.endsWith("_substitution")) {
       const output = this.outputOf(node);
-      return output === undefined ? unread(node, `${text} is not run`) : [{ text: output, splits: true }];
+      return output?.map((piece) => ({ ...piece, splits: true })) ?? unread(node, `${text} is not run`);
     }
     if (isFirst && /^~(\/|$)/.test(text)) return [{ text: homedir() }, ...this.literal(text.slice(1), start + 1)];
     return this.literal(text, start, /\\([^])/g);
   }
 
-  private quoted({ text, start, end, children }: ShellNode): Piece[] {
-    const expansions = children.filter(({ isNamed, type }) => isNamed && type !== "string_content");
-    let from = start + 1;
+  /** The text that a `<<EOF` redirection gives. */
+  hereDocument({ children }: ShellNode): Piece[] {
+    const body = children.find(({ type }) => type === "heredoc_body");
+    if (!body) return [];
+    const isQuoted = children.some(({ type, text }) => type === "heredoc_start" && /["'\\]/.test(text));
+    return isQuoted ? this.literal(body.text, body.start) : this.quoted(body, 0);
+  }
+
+  private quoted({ text, start, end, children }: ShellNode, quoteLength = 1): Piece[] {
+    const expansions = children.filter(({ isNamed, type }) => isNamed && !type.endsWith("_content"));
+    let from = start + quoteLength;
     const upTo = (to: number): Piece[] =>
       from < to ? this.literal(text.slice(from - start, to - start), from, /\\([$`"\\\n])/g) : [];
     const pieces = expansions.flatMap((expansion) => {
@@ -115,7 +123,7 @@ export class Expander {
       from = expansion.end;
       return [...before, ...this.pieces(expansion, false).map((piece) => ({ ...piece, splits: false }))];
     });
-    return text === '""' ? [{ text: "" }] : [...pieces, ...upTo(end - 1)];
+    return text === '""' ? [{ text: "" }] : [...pieces, ...upTo(end - quoteLength)];
   }
 
   private variable(node: ShellNode, name: string, elements: Elements | undefined): Piece[] {

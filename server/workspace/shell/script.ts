@@ -5,7 +5,7 @@ import { type Files, UnreadableFile } from "../files";
 import { both, either, not, testOf, type Truth } from "./conditions";
 import { calculate, Expander } from "./expansion";
 import type { ShellScope } from "./scope";
-import { knownText, patternOf, textOf, type Word } from "./words";
+import { knownText, patternOf, type Piece, textOf, type Word } from "./words";
 
 /** Scripts and functions inside one another. */
 const MAX_NESTING = 8;
@@ -54,6 +54,9 @@ function outputOfProgram([name, ...given]: string[], cwd: string): string | unde
   const result = name === "expr" && args.length === 3 ? calculate(Number(args[0]), args[1], Number(args[2])) : NaN;
   return Number.isFinite(result) ? String(result) : undefined;
 }
+
+const hereDocumentOf = (statement: ShellNode): ShellNode | undefined =>
+  statement.children.find(({ type }) => type === "heredoc_redirect");
 
 class Walk {
   readonly commands: ShellCommand[] = [];
@@ -119,7 +122,7 @@ class Walk {
     return new Expander(context.scope, context.offset === undefined, (node) => this.outputOf(node, context));
   }
 
-  private outputOf(substitution: ShellNode, outer: Context): string | undefined {
+  private outputOf(substitution: ShellNode, outer: Context): Piece[] | undefined {
     const context = { ...outer, scope: outer.scope.copy() };
     const flatten = (node: ShellNode): ShellNode[] =>
       node.type === "list" || node === substitution ? node.children.flatMap(flatten) : node.isNamed ? [node] : [];
@@ -128,7 +131,10 @@ class Walk {
     if (last?.type !== "command") return undefined;
     for (const statement of statements) this.visit(statement, { ...context, isReached: false });
     const words = this.wordsOf(last, context, []).map(({ pieces }) => knownText(pieces));
-    return words.every((word) => word !== undefined) ? outputOfProgram(words, context.scope.cwd) : undefined;
+    const document = flatten(substitution).map(hereDocumentOf).at(-1);
+    if (document && words.join() === "cat") return this.expander(context).hereDocument(document);
+    const text = words.every((word) => word !== undefined) ? outputOfProgram(words, context.scope.cwd) : undefined;
+    return text === undefined ? undefined : [{ text }];
   }
 
   private assign(node: ShellNode, context: Context): Truth {
@@ -207,6 +213,12 @@ class Walk {
   /** The grammar takes the words after `> log` for more of its targets. */
   private redirected(node: ShellNode, context: Context): Truth {
     const body = childAt(node, "body");
+    const document = hereDocumentOf(node);
+    if (document && body && childAt(body, "name")?.text === "read") {
+      const name = childrenAt(body, "argument").at(-1)?.text ?? "REPLY";
+      context.scope.variables.set(name, [this.expander(context).hereDocument(document)]);
+      return undefined;
+    }
     const more = childrenAt(node, "redirect").flatMap((redirect) => childrenAt(redirect, "destination").slice(1));
     return body?.type === "command" ? this.command(body, context, more) : body && this.visit(body, context);
   }

@@ -17,7 +17,6 @@ class PlainTokenizer:
     def _ids(self, text: object) -> list[int]:
         if not _vramlens.is_unknown(text):
             ids, is_exact = self._vocabulary.encode(str(text), None, [])
-            ids = ids or [ORDINARY_TOKEN] * bool(text)
             if not is_exact:
                 self._vocabulary.note_rough_count(len(ids))
             return ids

@@ -43,7 +43,7 @@ class Vocabulary:
         ids = self._exact(text, None, False)
         if ids is not None:
             return ids, True
-        return [ORDINARY_TOKEN] * int(len(text) / self._rate()), False
+        return [ORDINARY_TOKEN] * max(1, int(len(text) / self._rate())), False
 
     def _rate(self) -> float:
         return _CHARACTERS_PER_TOKEN if self.path is None else round(self._characters / max(1, self._tokens), 1)

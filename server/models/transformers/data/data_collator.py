@@ -22,7 +22,8 @@ def _columns(features: list[Any]) -> dict[str, Any]:
     for name in ("label", "label_ids"):
         if name in columns:
             columns.setdefault("labels", columns.pop(name))
-    if "labels" in columns and _vramlens.is_unknown(columns["labels"][0]):
+    has_inputs = not _vramlens.is_unknown(columns.get("input_ids", [0])[0])
+    if has_inputs and "labels" in columns and _vramlens.is_unknown(columns["labels"][0]):
         _vramlens.assume(f"Each label is taken to be one integer: {_vramlens.reason_of(columns['labels'][0])}.")
         columns["labels"] = [0] * len(features)
     return columns
