@@ -36,6 +36,7 @@ import {
 } from "./protocol";
 import { serveRecipes } from "./recipe-requests";
 import { Reporter } from "./reporter";
+import { Coverage } from "./results";
 import { Session } from "./session";
 
 const CAPABILITIES: ServerCapabilities = {
@@ -138,7 +139,14 @@ export function serve(): void {
     const shell = session.showing(uri);
     if (shell?.launches) return launchLensesIn(shell.view, shell.launches);
     const coverage = coverageOf(uri, "codeLens");
-    return coverage ? lensesIn(uri, coverage) : [];
+    if (!coverage) return [];
+    // Until the next estimate is in, the verdict is that of an earlier text: a fix may just have changed it.
+    const { view, snapshot } = coverage;
+    const isOutdated = snapshot.estimate.inputFiles.some((path) => {
+      const [then, now] = [snapshot.views.get(path), open.get(path)];
+      return then && now && then.text !== now.text;
+    });
+    return lensesIn(uri, isOutdated ? new Coverage(view, { ...snapshot, isStale: true }) : coverage);
   });
 
   connection.languages.inlayHint.on(({ textDocument: { uri }, range }) => {
