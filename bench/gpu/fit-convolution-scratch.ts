@@ -5,6 +5,7 @@ import { writeFileSync } from "node:fs";
 import {
   decide,
   featuresOf,
+  fftBytes,
   layoutCopies,
   partialSums,
   predictScratch,
@@ -15,7 +16,7 @@ import {
 import { PASSES, readConvolutionSweep, type Sample } from "./convolution-sweep";
 
 /** A fork must save this much cost, where an example of middling size that is wholly wrong costs 1. */
-const FORK_PRICE = { copies: 1, sums: 0.4 };
+const FORK_PRICE = { copies: 1, sums: 0.4, fft: 1 };
 const MIDDLING_BYTES = 50e6;
 const BANDS_PER_DOUBLING = 6;
 
@@ -125,7 +126,15 @@ function fit(samples: Sample[], pass: ConvolutionPass): ScratchTrees {
     const chosen = layoutCopies(sample.problem)[decide(copies, featuresOf(sample.problem))];
     return example(sample, errorsOf(sample, chosen));
   });
-  return { copies, sums: grow(sumExamples, FORK_PRICE.sums).tree };
+  const trees = { copies, sums: grow(sumExamples, FORK_PRICE.sums).tree };
+  if (pass !== "weight") return trees;
+  const fftExamples = samples.map((sample) => {
+    const candidates = [predictScratch(trees, sample.problem), fftBytes(sample.problem)];
+    const [direct, byFft] = candidates.map((bytes) => Math.abs(bytes - sample.scratch[pass]));
+    // Its formula is exact, so a near miss is some other algorithm.
+    return example(sample, byFft < candidates[1] / 100 ? [direct, 0] : [0, Infinity]);
+  });
+  return { ...trees, fft: grow(fftExamples, FORK_PRICE.fft).tree };
 }
 
 const samples = readConvolutionSweep().filter(

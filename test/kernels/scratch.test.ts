@@ -1,6 +1,7 @@
 // The models of cuDNN's buffers against the sweeps recorded on an H100.
 import { describe, expect, test } from "vitest";
 import { PASSES, readConvolutionSweep } from "../../bench/gpu/convolution-sweep";
+import { fftBytes } from "../../server/tensor/kernels/convolution-problem";
 import { convolutionScratchBytes } from "../../server/tensor/kernels/convolution-scratch";
 import { recurrentReserveBytes, recurrentWorkspaceBytes } from "../../server/tensor/kernels/recurrent-scratch";
 import { readRecording } from "./recordings";
@@ -8,16 +9,25 @@ import { readRecording } from "./recordings";
 const shareWithin = (errors: number[], limit: number) =>
   errors.filter((error) => error <= limit).length / errors.length;
 
-describe("convolution scratch, on large convolutions left out of the fit", () => {
-  const samples = readConvolutionSweep().filter(({ heldOut, operandBytes }) => heldOut && operandBytes >= 2 ** 25);
+describe("convolution scratch, on convolutions left out of the fit", () => {
+  const leftOut = readConvolutionSweep().filter(({ heldOut }) => heldOut);
+  const samples = leftOut.filter(({ operandBytes }) => operandBytes >= 2 ** 25);
 
-  test.each(PASSES)("%s pass", (pass) => {
+  test.each(PASSES)("%s pass of the large ones", (pass) => {
     const errors = samples.map(
       ({ problem, scratch, operandBytes }) =>
         Math.abs(convolutionScratchBytes(problem, pass) - scratch[pass]) / operandBytes,
     );
     expect(errors.length).toBeGreaterThan(4000);
     expect(shareWithin(errors, 0.1)).toBeGreaterThan(0.87);
+  });
+
+  test("a weight gradient that is taken to go by FFT mostly does", () => {
+    const errors = leftOut
+      .filter(({ problem }) => convolutionScratchBytes(problem, "weight") === fftBytes(problem))
+      .map(({ problem, scratch }) => Math.abs(fftBytes(problem) / scratch.weight - 1));
+    expect(errors.length).toBeGreaterThan(15);
+    expect(shareWithin(errors, 0.01)).toBeGreaterThan(0.75);
   });
 });
 

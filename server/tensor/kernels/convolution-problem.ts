@@ -84,12 +84,31 @@ export function partialSums(problem: ConvolutionProblem): number[] {
   return [...mebibytes, ...[1, 2, 4, 8, 16, 32, 64, 128].map((count) => count * weight)];
 }
 
+const MAX_FFT_SIDE = 256;
+
+/** The bytes of one map's spectrum, for the algorithms by FFT. They serve float32 images only. */
+export function spectrumBytes({ input, output, weight, dtype }: ConvolutionProblem): number {
+  if (dtype.bytes !== 4 || input.length !== 4) return 0;
+  const reach = Math.max(...[2, 3].map((dim) => output[dim] + weight[dim] - 1));
+  const side = Math.min(2 ** Math.ceil(Math.log2(reach)), MAX_FFT_SIDE);
+  return side * (side / 2 + 1) * 2 * dtype.bytes;
+}
+
+/** A weight gradient by FFT copies the output, and holds two spectra of every map, or of every filter if they are more. */
+export function fftBytes(problem: ConvolutionProblem): number {
+  const { input, output, weight, dtype } = problem;
+  const spectra = Math.max(input[0] * (input[1] + output[1]), weight[0] * weight[1]);
+  return 2 * spectra * spectrumBytes(problem) + numelOf(output) * dtype.bytes;
+}
+
 /** A leaf is an index into a list of candidates. A fork is `[feature, threshold, ifAtMost, ifAbove]`. */
 export type Tree = number | readonly (number | Tree)[];
 
 export interface ScratchTrees {
   copies: Tree;
   sums: Tree;
+  /** Its leaf is 1 where cuDNN takes the FFT instead. */
+  fft?: Tree;
 }
 
 export function decide(tree: Tree, features: readonly number[]): number {
@@ -103,6 +122,7 @@ const HEADER_BYTES = 16;
 
 export function predictScratch(trees: ScratchTrees, problem: ConvolutionProblem): number {
   const features = featuresOf(problem);
+  if (trees.fft && spectrumBytes(problem) > 0 && decide(trees.fft, features) === 1) return fftBytes(problem);
   const copies = layoutCopies(problem)[decide(trees.copies, features)];
   const bytes = Math.round(copies + partialSums(problem)[decide(trees.sums, features)]);
   return bytes > 0 ? bytes + HEADER_BYTES : 0;

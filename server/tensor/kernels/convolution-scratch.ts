@@ -5,6 +5,7 @@ import { scratch } from "../tensor";
 import {
   layoutCopies,
   predictScratch,
+  spectrumBytes,
   type ConvolutionPass,
   type ConvolutionProblem,
   type ScratchTrees,
@@ -30,17 +31,13 @@ export function convolutionScratchBytes(problem: ConvolutionProblem, pass: Convo
 
 /** The algorithms other than those by FFT rarely ask for more than this many copies of the operands. */
 const MAX_TRIAL_COPIES = 8;
-const MAX_FFT_SIDE = 256;
 
 /** The most that an algorithm asks for. Those by FFT hold two copies of the spectrum of every map and every filter. */
 function trialBytes(problem: ConvolutionProblem): number {
-  const { input, output, weight, dtype } = problem;
+  const { input, output, weight } = problem;
   const copies = MAX_TRIAL_COPIES * layoutCopies(problem)[1];
-  if (dtype.bytes !== 4 || input.length !== 4) return copies;
-  const reach = Math.max(...[2, 3].map((dim) => output[dim] + weight[dim] - 1));
-  const side = Math.min(2 ** Math.ceil(Math.log2(reach)), MAX_FFT_SIDE);
   const spectra = input[0] * (input[1] + output[1]) + weight[0] * weight[1];
-  return Math.max(copies, 2 * spectra * side * (side / 2 + 1) * 2 * dtype.bytes);
+  return Math.max(copies, 2 * spectra * spectrumBytes(problem));
 }
 
 /** The first time it sees a problem, benchmark mode tries each algorithm and then empties the cache. */
