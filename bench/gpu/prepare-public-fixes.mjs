@@ -2,6 +2,7 @@
 // CHECKOUTS holds the repositories of `SCRIPTS`, each in a folder named OWNER+NAME.
 //   npm run build && node bench/gpu/prepare-public-fixes.mjs CHECKOUTS test-output/public-fixes
 //   python bench/gpu/run_public_fixes.py test-output/public-fixes test-output/public-fixes.jsonl
+//   node bench/gpu/summarize-public-fixes.mjs test-output/public-fixes.jsonl
 import { execFileSync, spawnSync } from "node:child_process";
 import { cpSync, rmSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";

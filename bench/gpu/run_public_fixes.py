@@ -6,14 +6,16 @@ python run_public_fixes.py FOLDER OUT.jsonl
 import contextlib
 import io
 import json
-import multiprocessing
 import os
 import random
 import runpy
+import subprocess
 import sys
 import traceback
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from itertools import compress
+from operator import not_
 from pathlib import Path
 from typing import TypedDict
 
@@ -22,7 +24,7 @@ import torchvision
 from PIL import Image
 from torch.optim.optimizer import register_optimizer_step_post_hook
 
-JOBS_AT_ONCE = 10
+JOBS_AT_ONCE = 14
 CLASSES = 10
 # The original with other random draws on the GPU. Its losses show how far chance alone moves them.
 RESEEDED = "reseeded"
@@ -90,16 +92,19 @@ def record_losses() -> list[float]:
     return losses
 
 
-def end_after_second_epoch() -> None:
-    """The peak is the second's alone: in the first, cudnn.benchmark tries algorithms on each new shape."""
+def end_after_second_epoch() -> list[int]:
+    """Gives the peaks before the second epoch apart: in the first, cudnn.benchmark tries algorithms on each shape."""
+    earlier_peaks: list[int] = []
 
     def step(scheduler: torch.optim.lr_scheduler.LRScheduler) -> None:
         if scheduler.last_epoch >= 1:
             raise EpochEnded
         scheduler.last_epoch += 1
+        earlier_peaks.append(torch.cuda.max_memory_allocated())
         torch.cuda.reset_peak_memory_stats()
 
     torch.optim.lr_scheduler.CosineAnnealingLR.step = step  # type: ignore[method-assign, assignment]
+    return earlier_peaks
 
 
 def run(folder: Path, job: Job, output: Path) -> None:
@@ -111,28 +116,31 @@ def run(folder: Path, job: Job, output: Path) -> None:
     if job["fix"] == RESEEDED:
         reseed_gpu()
     use_stand_in_data(job["source"])
-    end_after_second_epoch()
+    earlier_peaks = end_after_second_epoch()
     losses, error = record_losses(), None
     try:
         with contextlib.redirect_stdout(io.StringIO()), contextlib.suppress(EpochEnded):
             runpy.run_path("main.py", run_name="__main__")
     except Exception:
         error = traceback.format_exc()[-800:]
-    result = {**job, "peakAllocatedBytes": torch.cuda.max_memory_allocated(), "losses": losses[:-1], "error": error}
+    peaks = {"peakAllocatedBytes": torch.cuda.max_memory_allocated(), "trialsBytes": max(earlier_peaks, default=None)}
+    result = {**job, **peaks, "losses": losses[:-1], "error": error}
     with output.open("a") as lines:
         lines.write(json.dumps(result) + "\n")
 
 
 def main() -> None:
     folder, output = Path(sys.argv[1]).resolve(), Path(sys.argv[2]).resolve()
-
-    def in_own_process(job: Job) -> None:
-        process = multiprocessing.get_context("fork").Process(target=run, args=(folder, job, output))
-        process.start()
-        process.join()
-
+    jobs: list[Job] = json.loads((folder / "jobs.json").read_text())
+    if len(sys.argv) > 3:
+        return run(folder, jobs[int(sys.argv[3])], output)
+    commands = [[sys.executable, *sys.argv, str(index)] for index in range(len(jobs))]
+    # cudnn.benchmark chooses by the clock, so a script that sets it has the GPU to itself.
+    timed = ["benchmark = True" in (folder / job["folder"] / "main.py").read_text() for job in jobs]
     with ThreadPoolExecutor(JOBS_AT_ONCE) as pool:
-        list(pool.map(in_own_process, json.loads((folder / "jobs.json").read_text())))
+        list(pool.map(subprocess.run, compress(commands, map(not_, timed))))
+    for command in compress(commands, timed):
+        subprocess.run(command)
 
 
 if __name__ == "__main__":

@@ -1,9 +1,9 @@
 // Checkpointing for models whose forward pass is in an installed package, set up from the user's own file.
 import type { Scope } from "../../flow/file";
-import { modeSwitchesOf } from "../../flow/models";
+import { isModel, modeSwitchesOf } from "../../flow/models";
 import { calledName, lineOf, parentOf, receiverOf, scopeOf, statementOf, textOf } from "../../flow/tree";
 import type { Estimate, Framework } from "../../shared/estimate";
-import type { Assign, Call } from "../../syntax/ast";
+import type { Assign, Call, Expression } from "../../syntax/ast";
 import { dottedName } from "../../syntax/walk";
 import type { Draft } from "../draft";
 import type { Patch } from "../editing/patch";
@@ -26,6 +26,7 @@ export const LIBRARY_MODELS = [
 ];
 /** Containers say nothing about what they hold, and a DenseNet layer is given a list that grows after the call. */
 const NOT_A_BLOCK = /^(Sequential|(Module|Layer)(List|Dict)|_DenseLayer)$/;
+const PICKLES = /^(torch\.save|(pickle|dill|cloudpickle|joblib)\.dumps?)$/;
 const MIN_REPEATS = 2;
 const MAX_CLASSES_TRIED = 2;
 
@@ -146,6 +147,16 @@ function repeatedBlocks({ modules }: Estimate): string[] {
     .map(({ name }) => name);
 }
 
+/** A call that pickles a model itself, by that name or any other, and with it whatever is set on its blocks. */
+function pickling(draft: Draft, model: string): Call | undefined {
+  const holdsModel = (node: Expression): boolean => {
+    if (node.kind === "Dict") return node.entries.some(({ value }) => holdsModel(value));
+    if (node.kind === "List" || node.kind === "Tuple") return node.items.some(holdsModel);
+    return [model, `${model}.module`].includes(textOf(node)) || isModel(draft.project, node);
+  };
+  return draft.callsTo(PICKLES).find(({ args }) => args.length > 0 && holdsModel(args[0].value));
+}
+
 function wrapInstances(draft: Draft, patch: Patch, className: string, framework: Framework): void {
   const isReplicated = draft.estimate
     ? draft.estimate.modules.some((module) => module.className === "DataParallel")
@@ -163,6 +174,11 @@ function wrapInstances(draft: Draft, patch: Patch, className: string, framework:
   if (!listing)
     throw new Refusal(`${className} is in an installed package, and the variable that holds the model was not found`);
   const model = textOf(receiverOf(listing) ?? listing);
+  const saving = pickling(draft, model);
+  if (saving) {
+    const where = draft.describe(placeOfNode(saving));
+    throw new Refusal(`${where} saves the whole model, rebound blocks included; save its state_dict() instead`);
+  }
   const place =
     statementsAround(listing).findLast(
       (statement) => !namesWritten([statement]).has(model) && statement.kind !== "For" && statement.kind !== "While",
