@@ -34,8 +34,16 @@ async function estimates(name, script, model) {
 const PROJECT_EDITS = 15;
 const projectScript = (folder) => join(commands.PROJECTS, folder, "train.py");
 
-async function project(name, folder) {
-  const path = projectScript(folder);
+const PROJECT_NAMES = {
+  "transformers-lora": "transformers with LoRA",
+  "diffusers-lora": "diffusers with LoRA",
+  timm: "timm",
+  gan: "a GAN",
+  paddle: "Paddle with YAML",
+};
+
+async function project(folder) {
+  const [name, path] = [PROJECT_NAMES[folder], projectScript(folder)];
   const imports = commands.importSeconds(path);
   const baseline = `imports ${seconds(imports)}`;
   const cold = commands.coldEstimateSeconds(path);
@@ -47,14 +55,22 @@ async function project(name, folder) {
   row(`Edit of a comment, ${name}`, ms(commentMs), `of code ${ms(codeMs)}`, "", "no new run", verdict(hasNoRun));
 }
 
+async function answers(name, path) {
+  const { estimateMs, planMs, bulbMs } = await server.estimateToAnswers(path);
+  const baseline = `warm estimate ${ms(estimateMs)}`;
+  within(`First plan, ${name}`, ms(planMs), baseline, planMs / estimateMs, 8);
+  within(`Light bulb, ${name}`, ms(bulbMs), baseline, bulbMs / estimateMs, 4);
+}
+
 const GROUPS = {
   gpt: () => estimates("GPT", "gpt.py", "gpt"),
   resnet: () => estimates("ResNet-50", "vision_zoo.py", "resnet50"),
-  transformers: () => project("transformers with LoRA", "transformers-lora"),
-  diffusers: () => project("diffusers with LoRA", "diffusers-lora"),
-  timm: () => project("timm", "timm"),
-  gan: () => project("a GAN", "gan"),
-  paddle: () => project("Paddle with YAML", "paddle"),
+  ...Object.fromEntries(Object.keys(PROJECT_NAMES).map((folder) => [folder, () => project(folder)])),
+
+  async answers() {
+    await answers("GPT", join(commands.FIXTURES, "gpt.py"));
+    for (const [folder, name] of Object.entries(PROJECT_NAMES)) await answers(name, projectScript(folder));
+  },
 
   async diagnostics() {
     const { diagnosticsMs, parseMs } = await server.editToDiagnostics();

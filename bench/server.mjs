@@ -37,6 +37,7 @@ async function openInServer(path, text, gpu = "h100") {
     const { estimate, error } = await next("vramlens/status", (it) => it.error || (it.estimate && !it.isBusy));
     if (error || !["complete", "assumed"].includes(estimate.status))
       throw new Error(`${path}: ${error ?? estimate.status}`);
+    return estimate;
   };
 
   const uri = pathToFileURL(path).href;
@@ -44,8 +45,8 @@ async function openInServer(path, text, gpu = "h100") {
   await connection.sendNotification("textDocument/didOpen", {
     textDocument: { uri, languageId: "python", version, text },
   });
-  await nextEstimate();
   return {
+    estimate: await nextEstimate(),
     nextEstimate,
     uri,
     request: (method, params) => connection.sendRequest(method, params),
@@ -89,6 +90,47 @@ export async function editToEstimate(path, count) {
   const commentMs = await timeEdits((index) => text.replace("\n\n", `\n\n# ${index}\n${"\n".repeat(index % 2)}`));
   server.close();
   return { codeMs, commentMs };
+}
+
+const ANSWERS = 5;
+/** Of the memory that the script would need, so that it does not fit. */
+const SHARE_GIVEN = 0.8;
+
+/** Median milliseconds on a card that is too small: an edit's estimate, then the first plan or the light bulb's titles. */
+export async function estimateToAnswers(path) {
+  const text = readFileSync(path, "utf8");
+  const roomy = await openInServer(path, text);
+  const { peakAllocatedBytes, budgetBytes, gpu } = roomy.estimate;
+  roomy.close();
+  const cardBytes = peakAllocatedBytes * SHARE_GIVEN + gpu.totalBytes - budgetBytes;
+  const server = await openInServer(path, text, `${(cardBytes / 2 ** 30).toFixed(2)}GiB`);
+  let edits = 0;
+  const estimateTimes = [];
+  async function timeAnswers(ask) {
+    const times = [];
+    for (let index = 0; index < ANSWERS; index++) {
+      const [edited, start] = [variant(text, edits++), performance.now()];
+      await Promise.all([server.nextEstimate(), server.edit(edited)]);
+      const estimated = performance.now();
+      if ((await ask(edited)).length === 0) throw new Error(`${path}: nothing is offered`);
+      estimateTimes.push(estimated - start);
+      times.push(performance.now() - estimated);
+    }
+    return percentile(times, 0.5);
+  }
+  const planMs = await timeAnswers(
+    async () => (await server.request("vramlens/fit", { path, isFirstOnly: true })).plans,
+  );
+  const bulbMs = await timeAnswers((edited) => {
+    const at = {
+      line: edited.split("\n").findIndex((line) => /\.backward\(|trainer\.train\(/.test(line)),
+      character: 0,
+    };
+    const asked = { textDocument: { uri: server.uri }, range: { start: at, end: at }, context: { diagnostics: [] } };
+    return server.request("textDocument/codeAction", asked);
+  });
+  server.close();
+  return { estimateMs: percentile(estimateTimes, 0.5), planMs, bulbMs };
 }
 
 /** The 95th percentile, in milliseconds, from an edit of a 1,000-line script to its findings, and of a bare parse. */

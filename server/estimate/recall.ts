@@ -9,7 +9,7 @@ import { readSource } from "../workspace/sources";
 import { relocated } from "./relocation";
 
 /** One text takes several: its estimate, its audit, and the estimate of each fix whose saving is shown. */
-const MAX_KEPT = 16;
+const MAX_KEPT = 40;
 
 interface Kept {
   key: string;

@@ -1,5 +1,5 @@
 import { beforeAll, describe, expect, test } from "vitest";
-import { runPython } from "../support/python";
+import { python, runPython } from "../support/python";
 import { estimateProgram, estimateText, FIXTURES } from "./harness";
 
 const withRealTorch = (args) => JSON.parse(runPython(args, { cwd: FIXTURES, env: { OMP_NUM_THREADS: "1" } }));
@@ -8,16 +8,20 @@ describe("programs print what they print with real PyTorch", () => {
   const programs = ["layers", "sequences", "modules", "loaders", "distributions", "optimizers"].map(
     (name) => `${name}.py`,
   );
+  const INSTALLED = ["distributions.py", "installed_parts.py"];
   let real;
   beforeAll(() => {
-    real = withRealTorch(["run_real.py", ...programs]);
+    real = withRealTorch(["run_real.py", ...programs, "installed_parts.py"]);
   }, 60_000);
 
-  test.each(programs)("%s", (program) => {
-    const { output, assumptions } = estimateProgram(program);
-    expect(assumptions.filter(({ kind }) => kind === "skipped")).toEqual([]);
-    expect(output.split("\n")).toEqual(real[program].split("\n"));
-  });
+  test.each([...programs.map((program) => [program]), ...INSTALLED.map((program) => [program, python])])(
+    "%s",
+    (program, installed) => {
+      const { output, assumptions } = estimateProgram(program, undefined, { python: installed });
+      expect(assumptions.filter(({ kind }) => kind === "skipped")).toEqual([]);
+      expect(output.split("\n")).toEqual(real[program].split("\n"));
+    },
+  );
 });
 
 describe("a step holds the temporaries that it holds with real PyTorch", () => {

@@ -38,8 +38,16 @@ def __getattr__(name: str) -> Any:
     try:
         return _find_in_submodule(name)
     except AttributeError:
-        composites = _vramlens.import_module("paddle._composites")
-        if name.startswith("_") or not hasattr(composites, name):
+        found = _find_composite(name)
+        if found is None:
             raise
-        globals()[name] = getattr(composites, name)
-        return globals()[name]
+        globals()[name] = found
+        return found
+
+
+def _find_composite(name: str) -> object:
+    for source in () if name.startswith("_") else ("_composites", "_rare"):
+        found = getattr(_vramlens.import_module(f"paddle.{source}"), name, None)
+        if callable(found):
+            return found
+    return None

@@ -7,6 +7,17 @@ import _vramlens
 
 from paddle import _C
 
+_CASTS = {
+    "float": "float32",
+    "double": "float64",
+    "half": "float16",
+    "bfloat16": "bfloat16",
+    "long": "int64",
+    "int": "int32",
+    "byte": "uint8",
+    "bool": "bool",
+}
+
 
 class HookHandle:
     def __init__(self, remove: Callable[[], Any]) -> None:
@@ -25,7 +36,7 @@ class Tensor(_C.TensorBase):
 
     def __getattr__(self, name: str) -> Any:
         """Any function of paddle that is written on top of the operators is also a method."""
-        function = None if name.startswith("_") else getattr(_vramlens.import_module("paddle._composites"), name, None)
+        function = _vramlens.import_module("paddle")._find_composite(name)
         if not callable(function):
             raise AttributeError(f"'Tensor' object has no attribute '{name}'")
         return lambda *args, **kwargs: function(self, *args, **kwargs)
@@ -89,23 +100,34 @@ class Tensor(_C.TensorBase):
                 dtype = target
         return self._move(device).astype(dtype)
 
-    def float(self) -> Any:
-        return self.astype("float32")
-
-    def half(self) -> Any:
-        return self.astype("float16")
-
     def new_zeros(self, *size: Any, dtype: Any = None) -> Any:
         return _C.zeros(*size, dtype=dtype or self.dtype, device=self.place)
 
     def new_ones(self, *size: Any, dtype: Any = None) -> Any:
         return _C.ones(*size, dtype=dtype or self.dtype, device=self.place)
 
-    def long(self) -> Any:
-        return self.astype("int64")
+    def new_full(self, size: list[int], fill_value: object, dtype: object = None) -> "Tensor":
+        return _C.full(size, fill_value, dtype=dtype or self.dtype, device=self.place)
+
+    def type_as(self, other: "Tensor") -> "Tensor":
+        return self.astype(other.dtype)
+
+    def requires_grad_(self, requires_grad: bool = True) -> "Tensor":
+        self.stop_gradient = not requires_grad
+        return self
+
+    @property
+    def mT(self) -> "Tensor":
+        return self.swapaxes(-1, -2)
+
+    new_empty = new_zeros
+    device = place
 
     def _is_initialized(self) -> bool:
         return True
 
+
+for _method, _dtype in _CASTS.items():
+    setattr(Tensor, _method, lambda self, dtype=_dtype: self.astype(dtype))
 
 _C._set_tensor_class(Tensor)

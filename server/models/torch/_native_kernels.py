@@ -6,6 +6,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+_REDUCTIONS = ("none", "mean", "sum")
+
 
 def _with_statistics(out: Tensor, shape: Sequence[int]) -> tuple[Tensor, Tensor, Tensor]:
     dtype = torch.promote_types(out.dtype, torch.float32) if out.is_cuda else out.dtype
@@ -44,6 +46,44 @@ def grid_sampler(input: Tensor, grid: Tensor, *modes: int) -> Tensor:
 
 
 grid_sampler_2d = grid_sampler_3d = grid_sampler
+
+
+def _is_all_true(input: Tensor) -> bool:
+    """Only checks of arguments ask this, and they are taken to pass."""
+    return True
+
+
+def _standard_gamma(input: Tensor, generator: object = None) -> Tensor:
+    return torch._C._opaque("StandardGamma", [input], [(input.shape, input.dtype)], saves=[input])[0]
+
+
+def _sample_dirichlet(input: Tensor, generator: object = None) -> Tensor:
+    return torch.empty_like(input)
+
+
+def _dirichlet_grad(x: Tensor, alpha: Tensor, total: Tensor) -> Tensor:
+    return torch.empty_like(x)
+
+
+def binomial(count: Tensor, prob: Tensor, generator: object = None) -> Tensor:
+    return prob.new_empty(torch.broadcast_shapes(count.shape, prob.shape))
+
+
+def range(start: float, end: float, step: float = 1, *, dtype: object = None, device: object = None) -> Tensor:
+    """Unlike `arange` it includes the end, and gives floats."""
+    return torch.arange(start, end + step / 2, step, dtype=dtype or torch.get_default_dtype(), device=device)
+
+
+def kl_div(input: Tensor, target: Tensor, reduction: int = 1, *, log_target: bool = False) -> Tensor:
+    return F.kl_div(input, target, reduction=_REDUCTIONS[reduction], log_target=log_target)
+
+
+def binary_cross_entropy_with_logits(
+    input: Tensor, target: Tensor, weight: Tensor | None = None, pos_weight: Tensor | None = None, reduction: int = 1
+) -> Tensor:
+    return F.binary_cross_entropy_with_logits(
+        input, target, weight, reduction=_REDUCTIONS[reduction], pos_weight=pos_weight
+    )
 
 
 def _product(name: str, left: Tensor, right: Tensor, dtype: object) -> Tensor:

@@ -8,3 +8,4 @@ Number = int | float | bool
 Device = _size = Any
 _dtype = torch.dtype
 _device = torch.device
+_Number = (bool, int, float)

@@ -4,7 +4,7 @@ import { modelRoots } from "../../shared/assets";
 import { diskFiles, type Files, readIfText } from "../../workspace/files";
 import { locateIn, type ModuleLocation } from "../../workspace/imports";
 import { run } from "../runtime/run";
-import { INERT_PACKAGES, OPAQUE_PACKAGES, READ_STANDARD_PACKAGES } from "./unread";
+import { INERT_PACKAGES, OPAQUE_PACKAGES, READ_FRAMEWORK_MODULES, READ_STANDARD_PACKAGES } from "./unread";
 
 /** A package's submodules may be in any of these. An overlay has both a `model` and a `library`. */
 export interface Found {
@@ -107,6 +107,9 @@ export function findSubmodule(parent: Found, parentName: string, name: string): 
   const user = locateIn(files, (parent.user ?? parent.namesake)?.folders ?? [], name);
   if (user) return { user };
   const model = locateIn(modelFiles, parent.model?.folders ?? [], name);
+  const isRead = READ_FRAMEWORK_MODULES.has(`${parentName}.${name}`);
+  const installed = isRead ? locateIn(files, installedFolders(parentName), name) : undefined;
+  if (installed) return { library: installed };
   if (!leavesRoom(model)) return { model };
   const library = locateIn(files, parent.library?.folders ?? (model?.file ? installedFolders(parentName) : []), name);
   return model || library ? { model, library, lacksLibrary: parent.lacksLibrary } : undefined;

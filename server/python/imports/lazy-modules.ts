@@ -16,6 +16,7 @@ const MAX_CACHED_CHARACTERS = 12_000_000;
 
 const MUTATORS = /^(?:update|append|extend|add|insert|setdefault|register\w*|add_\w+)$/;
 const FILLS_REGISTRY = /^_?register\w*\(\)\s*(?:#.*\s*)*$/;
+const REGISTERS_BY_DECORATOR = /^@(_?register\w*)/;
 const REGISTRATION = /^register\w*\(.*, *(\w+)\)\s*$/;
 
 /** An installed file, shared between runs. */
@@ -46,9 +47,9 @@ class LibraryFile {
     let chunks = this.relevant.get(name);
     if (!chunks) {
       const own = this.outline.byName.get(name) ?? [];
-      const others = this.outline.others.filter(
-        (chunk) => chunk.name !== name && this.affects(chunk, name, own.length > 0),
-      );
+      // The outline misses an assignment whose annotation takes several lines.
+      const isBound = own.length > 0 || this.text.includes(`\n${name}: `);
+      const others = this.outline.others.filter((chunk) => chunk.name !== name && this.affects(chunk, name, isBound));
       chunks = [...own, ...others].sort((a, b) => a.start - b.start);
       this.relevant.set(name, chunks);
     }
@@ -66,6 +67,10 @@ class LibraryFile {
     if (registered && this.outline.byName.has(registered)) return isBound && this.text.includes(`\ndef ${name}(`);
     // Nor does one lead to `_register_defaults()`, which runs with the module's registry.
     if (FILLS_REGISTRY.test(code)) return isBound && /registry$/i.test(name) && !this.isDefinition(name);
+    // Or to a function under the module's own `@register_rule(...)`.
+    const decorator = REGISTERS_BY_DECORATOR.exec(code)?.[1];
+    if (decorator && this.isDefinition(decorator) && /registry$/i.test(name))
+      return isBound && !this.isDefinition(name);
     if (chunk.name !== undefined) return isBound && code.startsWith(`@${name}.register`);
     if (!code.includes(name) || !/^\w+$/.test(name) || !new RegExp(`\\b${name}\\b`).test(code)) return false;
     const body = this.bodyOf(chunk);

@@ -25,6 +25,11 @@ export const OPAQUE_PACKAGES = names(`
 /** Small and pure enough to be read from the user's own standard library. */
 export const READ_STANDARD_PACKAGES = names("colorsys getopt keyword optparse shlex");
 
+/** Parts of the frameworks that are plain Python on top of the operators. A model of one is for where it is not installed. */
+export const READ_FRAMEWORK_MODULES = names(`
+  torch.autograd.functional torch.distributions torch.nn.modules.adaptive torch.nn.utils.fusion torch.nn.utils.prune
+`);
+
 /** They reach deep into argparse, so they get the installed one in place of the model. */
 export const NEED_INSTALLED_ARGPARSE = names("jsonargparse");
 

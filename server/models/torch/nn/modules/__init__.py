@@ -21,6 +21,7 @@ LAYERS_BY_MODULE = {
     "KLDivLoss PoissonNLLLoss GaussianNLLLoss CTCLoss SoftMarginLoss HingeEmbeddingLoss "
     "MultiLabelMarginLoss MultiLabelSoftMarginLoss MultiMarginLoss CosineEmbeddingLoss "
     "MarginRankingLoss TripletMarginLoss TripletMarginWithDistanceLoss",
+    "adaptive": "AdaptiveLogSoftmaxWithLoss",
     "flatten": "Flatten Unflatten",
     "upsampling": "Upsample UpsamplingNearest2d UpsamplingBilinear2d",
     "padding": "ConstantPad1d ZeroPad1d ReflectionPad1d ReplicationPad1d CircularPad1d ConstantPad2d "

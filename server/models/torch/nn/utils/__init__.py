@@ -17,6 +17,7 @@ __getattr__ = lazy_names(
     __name__,
     {
         "clip_grad": "clip_grad_norm_ clip_grad_norm clip_grad_value_ clip_grads_with_norm_ get_total_norm",
+        "fusion": "fuse_conv_bn_eval fuse_conv_bn_weights fuse_linear_bn_eval fuse_linear_bn_weights",
         "convert_parameters": "parameters_to_vector vector_to_parameters",
     },
 )
