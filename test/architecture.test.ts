@@ -33,6 +33,7 @@ const inServer = (names) => names.map((name) => `server/${name}`);
 const ALLOWED = {
   ...Object.fromEntries(Object.entries(SERVER).map(([name, below]) => [`server/${name}`, inServer(below)])),
   "server/main.ts": inServer(["cli", "lsp"]),
+  "server/launcher.ts": inServer(["shared"]),
   src: inServer(["shared", "workspace", "live", "debug", "lsp/protocol"]),
   media: [...inServer(["shared", "live"]), "src/panel/messages"],
 };
