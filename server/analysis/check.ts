@@ -5,6 +5,7 @@ import type { Draft } from "../fixes/draft";
 import { frameworkOf, mayUseFramework } from "../flow/framework";
 import { Modules } from "../flow/modules";
 import { Project } from "../flow/project";
+import { holdsUnitTests } from "../flow/unit-tests";
 import { TRIAL_RULES } from "../plan/findings";
 import { RULES } from "../rules";
 import { checkConfigText, commentsIn, isConfigText } from "../rules/allocator/text";
@@ -72,8 +73,12 @@ export function checkFile(
   const rules = [...RULES, ...TRIAL_RULES].filter(
     ({ name }) => isOn(name) && (framework || name === "allocator-config"),
   );
+  const weighed = (report: Report): Report =>
+    report.severity !== "error" && !report.cost && holdsUnitTests(file) ? { ...report, severity: "hint" } : report;
   const findings = rules.flatMap((rule) =>
-    rule.check(file, context).map((it) => toFinding(it, rule.name, path, lines, framework ?? "torch", options)),
+    rule
+      .check(file, context)
+      .map((it) => toFinding(weighed(it), rule.name, path, lines, framework ?? "torch", options)),
   );
   return settle(findings, comments, lines);
 }

@@ -2,10 +2,10 @@
 import type { Call, Expression, Node } from "../syntax/ast";
 import { modelCalledBy } from "./models";
 import type { Project } from "./project";
-import { primarySourcesOf } from "./slice";
+import { primarySourcesOf, sliceOf } from "./slice";
 import { outputOf } from "./tensors";
 import { activityOf, isBatchLoop, isOptimizerStep, iteratesLoader } from "./training";
-import { callsIn, encloses, iterableOf, type Loop, loopsOf, scopeOf } from "./tree";
+import { calledName, callsIn, encloses, iterableOf, type Loop, loopsOf, scopeOf } from "./tree";
 
 const isFedBy = (project: Project, value: Expression, loop: Node): boolean =>
   primarySourcesOf(project, value).some((source) => "site" in source && source.site === loop);
@@ -13,9 +13,13 @@ const isFedBy = (project: Project, value: Expression, loop: Node): boolean =>
 /** It goes over pieces of one batch or of one output, which add up to no more than that. */
 function splitsOneBatch(project: Project, loop: Loop, iterable: Expression): boolean {
   if (outputOf(project, iterable.kind === "Call" ? (iterable.args[0]?.value ?? iterable) : iterable)) return true;
+  const isChunked = primarySourcesOf(project, iterable).some(
+    (source) => source.kind === "Call" && /^(chunk|split|unbind)$/.test(calledName(source) ?? ""),
+  );
   return loopsOf(loop).some((outer) => {
     const isSibling = (call: Call) =>
       !encloses(loop, call) && loopsOf(call)[0] === outer && modelCalledBy(project, call);
+    if (isChunked) return [...sliceOf(project, [iterable], true).definitions].some(({ site }) => site === outer);
     return isFedBy(project, iterable, outer) && (isBatchLoop(project, outer) || callsIn(outer).some(isSibling));
   });
 }

@@ -4,6 +4,7 @@ import type { Scope } from "./file";
 import { isLightningClass, isModuleClass } from "./models";
 import type { Project } from "./project";
 import { ancestorsOf, argumentOf, blockContains, calledName, parentOf, scopeOf } from "./tree";
+import { holdsUnitTests } from "./unit-tests";
 
 /** "on": there is a way to get here with recording on. "unknown": it is decided at run time, or by unseen code. */
 export type GradMode = "on" | "off" | "unknown";
@@ -94,7 +95,8 @@ function findEntryMode(project: Project, scope: Scope): GradMode {
   const { calls, references } = project.callersOf(scope);
   const sure = [...calls.filter((it) => !it.isGuess).map((it) => it.call), ...references];
   const sites = (sure.length > 0 ? sure : calls.map((it) => it.call)).filter((it) => scopeOf(it) !== scope);
-  const modes = new Set(sites.map((site) => gradModeAt(project, site)));
+  const outsideTests = sites.filter((site) => !holdsUnitTests(scopeOf(site).file));
+  const modes = new Set((outsideTests.length > 0 ? outsideTests : sites).map((site) => gradModeAt(project, site)));
   if (modes.size > 0) return modes.size === 1 ? [...modes][0] : sure.length > 0 && modes.has("on") ? "on" : "unknown";
   if (!owner || scope.name === "training_step") return "on";
   // An uncalled method of a library's subclass is a hook, and the library may call it in either mode.

@@ -9,8 +9,9 @@ import { calledName, fileOf, receiverOf, scopeOf } from "./tree";
 /** Aliases further away than this many assignments and calls are not followed. */
 const MAX_ALIAS_DEPTH = 10;
 const MAX_KEYS = 64;
-const MODEL_WRAPPER =
-  /^(peft\.(get_peft_model|prepare_model_for_\w+)|torch\.distributed\.fsdp\.[\w.]*FullyShardedDataParallel)$/;
+const MODEL_WRAPPER = /^torch\.distributed\.fsdp\.[\w.]*FullyShardedDataParallel$/;
+/** By name, since a copy of peft in the workspace would make one object of every model that it is given. */
+const ADAPTER = /^(get_peft_model|prepare_model_for_\w+)$/;
 
 /** The variables through which an object has passed, and their files. */
 export interface Identity {
@@ -53,7 +54,8 @@ function collect(project: Project, node: Expression, into: Identity, depth: numb
   else if (node.kind === "IfExp") [node.body, node.orelse].forEach(follow);
   else if (node.kind === "Call") {
     const callees = project.of(node.func).filter((it) => it.kind === "function");
-    if (callees.length > 0) callees.flatMap((it) => it.scope.results).forEach(follow);
+    if (ADAPTER.test(calledName(node) ?? "")) follow(node.args[0]?.value);
+    else if (callees.length > 0) callees.flatMap((it) => it.scope.results).forEach(follow);
     else if (RETURNS_RECEIVER.has(calledName(node) ?? "")) follow(receiverOf(node));
     else if (
       project.isCallTo(node, WRAPPER) ||

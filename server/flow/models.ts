@@ -5,7 +5,7 @@ import type { FileFlow, Scope } from "./file";
 import { methodCallsOn } from "./identity";
 import { deviceMovedTo } from "./operations";
 import type { Project } from "./project";
-import { argumentOf, calledName, fileOf, loopsOf, receiverOf, scopeOf, textOf } from "./tree";
+import { argumentOf, calledName, fileOf, guardsOf, loopsOf, receiverOf, scopeOf, textOf } from "./tree";
 
 const MODULE_BASE =
   /^((torch|paddle)\.nn\.[\w.]+|paddle\.fluid\.dygraph\.[\w.]+|[\w.]*LightningModule|(transformers|paddlenlp|diffusers)\.[\w.]*(Model(Mixin)?|For[A-Z]\w+))$/;
@@ -171,6 +171,20 @@ function isFirstOnBatch(project: Project, call: Call): boolean {
   return scope.calls.some(placesData);
 }
 
+/** It is given a model's parameters, as a loss scaler is, or runs where `isinstance` has shown it to be no module. */
+function isNoForward(project: Project, call: Call): boolean {
+  const isTestForModule = (test: Expression): boolean =>
+    test.kind === "Call" &&
+    calledName(test) === "isinstance" &&
+    test.args.length === 2 &&
+    textOf(test.args[0].value) === textOf(call.func) &&
+    project.namesOf(test.args[1].value).some((name) => /\.(Module|Layer|PreTrainedModel)$/.test(name));
+  return (
+    call.args.some(({ value }) => value.kind === "Call" && calledName(value) === "parameters") ||
+    guardsOf(call).some(({ test, holds }) => !holds && isTestForModule(test))
+  );
+}
+
 function findModelCalled(project: Project, call: Call): Expression | undefined {
   if (call.args.length === 0) return undefined;
   const receiver = receiverOf(call);
@@ -180,7 +194,7 @@ function findModelCalled(project: Project, call: Call): Expression | undefined {
   const isChained =
     receiver && receiver.kind !== "Name" && receiver.kind !== "Attribute" && calledName(call) !== "module";
   const isForward = !isChained && (isModel(project, call.func) || isFirstOnBatch(project, call));
-  return isForward && !mayBeHubWrapper(project, call) ? call.func : undefined;
+  return isForward && !mayBeHubWrapper(project, call) && !isNoForward(project, call) ? call.func : undefined;
 }
 
 /** The model, if the call is a forward pass. */

@@ -8,11 +8,14 @@ import { isModuleClass, modelCalledBy } from "./models";
 import { DESCRIPTORS, deviceMovedTo, DROPS_HISTORY, LEAVES_TENSORS, PASSING_BUILTINS, shrinks } from "./operations";
 import type { Project } from "./project";
 import { definitionsOf, usesOf } from "./reaching";
+import { sliceOf } from "./slice";
 import { argumentOf, calledName, parentOf, receiverOf } from "./tree";
 import { isBackward } from "./training";
 
 const MAX_DEPTH = 40;
 const MAX_STEPS = 2000;
+/** The name of a loss, or of several. */
+export const LOSS = /(^|[._])loss(es)?$/;
 
 /** A tensor, or a container of tensors, that certainly derives from a forward pass. */
 export interface Output {
@@ -90,16 +93,18 @@ function isPlainNumber(project: Project, node: Expression): boolean {
   }
 }
 
-/** A model of the workspace may return plain numbers beside its tensors. */
-function mayReturnTensorAt(project: Project, call: Call, position: number): boolean {
-  const forwards = project.originsOf(call.func).flatMap((it) => project.entriesOf(it));
-  const results = forwards.flatMap(({ scope }) => scope.results);
-  const isNumber = (result: Expression): boolean => {
-    const part = result.kind === "Tuple" ? result.items.at(position) : undefined;
-    return part !== undefined && project.cached(isPlainNumber, part, true);
-  };
-  return !results.some(isNumber);
+/** What a model of the workspace returns at one position. Beside its outputs there may be counts and detached scores. */
+function resultsAt(project: Project, model: Expression, position: number): Expression[] {
+  return project
+    .originsOf(model)
+    .flatMap((it) => project.entriesOf(it))
+    .flatMap(({ scope }) => scope.results)
+    .flatMap((result) => (result.kind === "Tuple" && result.items.at(position)) || []);
 }
+
+/** Whatever it takes from its function's parameters, `self` included, has been detached on the way. */
+const isDetached = (project: Project, node: Expression): boolean =>
+  ![...sliceOf(project, [node]).definitions].some(({ kind }) => kind === "parameter");
 
 class Evaluator {
   private readonly active = new Set<Definition | Scope>();
@@ -120,14 +125,14 @@ class Evaluator {
           owner && {
             ...owner,
             hasHistory: owner.hasHistory && node.attr !== "data",
-            isSmall: owner.isSmall || node.attr === "loss",
+            isSmall: owner.isSmall || LOSS.test(node.attr),
           }
         );
       }
       case "Subscript": {
         const { index } = node;
         const whole = this.value(node.value, given, index.kind === "Int" ? Number(index.value) : undefined);
-        return whole && { ...whole, isSmall: whole.isSmall || (index.kind === "Str" && index.value === "loss") };
+        return whole && { ...whole, isSmall: whole.isSmall || (index.kind === "Str" && LOSS.test(index.value)) };
       }
       case "Call":
         return this.call(node, given, step);
@@ -181,8 +186,10 @@ class Evaluator {
     const name = calledName(call) ?? "";
     const model = modelCalledBy(project, call);
     if (model || (name === "generate" && call.args.length > 0)) {
-      if (step !== undefined && step !== "element" && !mayReturnTensorAt(project, call, step)) return undefined;
-      const hasHistory = !!model && gradModeAt(project, call) === "on" && !mayBeFrozen(project, model);
+      const parts = typeof step === "number" ? resultsAt(project, model ?? call.func, step) : [];
+      if (parts.some((part) => project.cached(isPlainNumber, part, true))) return undefined;
+      const isRecorded = !!model && gradModeAt(project, call) === "on" && !mayBeFrozen(project, model);
+      const hasHistory = isRecorded && !(parts.length > 0 && parts.every((part) => isDetached(project, part)));
       return { forwards: [call], hasHistory, isOnCpu: false, isSmall: !model };
     }
     const operands = () => combine(call.args.map((it) => this.value(it.value, given)));

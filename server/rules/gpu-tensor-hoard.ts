@@ -8,7 +8,7 @@ import { modelCalledBy } from "../flow/models";
 import { deviceMovedTo, deviceNamedBy } from "../flow/operations";
 import type { Project } from "../flow/project";
 import { sliceOf } from "../flow/slice";
-import { outputOf } from "../flow/tensors";
+import { LOSS, outputOf } from "../flow/tensors";
 
 import {
   argumentOf,
@@ -103,7 +103,7 @@ function reportCollection({ project, estimate }: RuleContext, pile: Accumulation
   const output = driver && outputOf(project, value);
   // With history, it is the graph that costs most, and graph-retained says so.
   if (!output || output.hasHistory || output.isSmall || output.isOnCpu) return [];
-  if (isSampled(pile, driver)) return [];
+  if (isSampled(pile, driver) || LOSS.test(textOf(holder))) return [];
   if (!("file" in driver)) {
     if (!walksDataset(project, driver, output.forwards) || !output.forwards.some((it) => runsOnGpu(project, it)))
       return [];
@@ -129,6 +129,13 @@ function reportCollection({ project, estimate }: RuleContext, pile: Accumulation
   ];
 }
 
+/** The class may be named anywhere in the model's making, as before `get_peft_model` wraps it. */
+function hasSmallHead(project: Project, model: Expression): boolean {
+  return [model, ...sliceOf(project, [model], true).variables].some((node) =>
+    project.originsOf(node).some((it) => it.kind === "external" && SMALL_HEAD.test(it.name)),
+  );
+}
+
 function reportTrainer(project: Project, file: FileFlow, call: Call): Report[] {
   const isGiven = (of: Call, keyword: string): boolean => {
     const argument = argumentOf(of, keyword);
@@ -151,7 +158,7 @@ function reportTrainer(project: Project, file: FileFlow, call: Call): Report[] {
   )
     return [];
   const model = argumentOf(call, "model", 0);
-  const isSmall = model && project.originsOf(model).some((it) => it.kind === "external" && SMALL_HEAD.test(it.name));
+  const isSmall = model && hasSmallHead(project, model);
   const builder = builders.find((it) => it && fileOf(it) === file);
   return [
     {

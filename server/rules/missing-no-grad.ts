@@ -5,13 +5,14 @@ import { gradModeAt, localGradMode } from "../flow/grad-mode";
 import { isInsideForward, isModuleClass, isSmallModel, modelCalledBy, modeSwitchesOf } from "../flow/models";
 import { isSyntheticInput } from "../flow/operations";
 import type { Caller, Project } from "../flow/project";
-import { primarySourcesOf } from "../flow/slice";
-import { outputOf } from "../flow/tensors";
+import { primarySourcesOf, sliceOf } from "../flow/slice";
+import { LOSS, outputOf } from "../flow/tensors";
 import {
   type Activity,
   activityOf,
   activityOfScope,
   does,
+  isBackward,
   isBatchLoop,
   isRepeated,
   iteratesLoader,
@@ -53,6 +54,15 @@ function followsEval(project: Project, call: Call, model: Expression): boolean {
   return lastOf(false) > lastOf(true);
 }
 
+/** Its loss comes from no call in sight, as when `forward` leaves it on the model. */
+function hasUnseenLoss(project: Project, backward: Call): boolean {
+  const { calls, variables } = sliceOf(project, [backward]);
+  return (
+    ![...calls].some((call) => modelCalledBy(project, call) || project.calleesOf(call).length > 0) &&
+    [...variables].some((variable) => variable.kind === "Attribute" && LOSS.test(variable.attr))
+  );
+}
+
 function isNeverDifferentiated(project: Project, call: Call, model: Expression): boolean {
   const { backwards, escapes, isHandedOver } = destinationsOf(project, call);
   if (backwards.size > 0) return false;
@@ -60,6 +70,7 @@ function isNeverDifferentiated(project: Project, call: Call, model: Expression):
   const around = loop ? activityOf(project, loop) : activityOfScope(project, scopeOf(call));
   // An optimizer that steps with no backward call in sight gets its gradients in a way that we cannot see.
   if (around.once.has("step") && !does(around, "backward")) return false;
+  if (loop && callsIn(loop).some((it) => isBackward(project, it) && hasUnseenLoss(project, it))) return false;
   if (!escapes && !isHandedOver) return true;
   if (followsEval(project, call, model))
     return !around.once.has("backward") && (!escapes || !mayTrainOnResult(project, scopeOf(call)));
