@@ -2,6 +2,7 @@ import { destinationsOf } from "../flow/destinations";
 import type { Scope } from "../flow/file";
 import { mayBeFrozen } from "../flow/frozen";
 import { gradModeAt, localGradMode } from "../flow/grad-mode";
+import { maybeSame } from "../flow/identity";
 import { isInsideForward, isModuleClass, isSmallModel, modelCalledBy, modeSwitchesOf } from "../flow/models";
 import { isSyntheticInput } from "../flow/operations";
 import type { Caller, Project } from "../flow/project";
@@ -54,12 +55,11 @@ function followsEval(project: Project, call: Call, model: Expression): boolean {
   return lastOf(false) > lastOf(true);
 }
 
-/** Its loss comes from no call in sight, as when `forward` leaves it on the model. */
-function hasUnseenLoss(project: Project, backward: Call): boolean {
-  const { calls, variables } = sliceOf(project, [backward]);
-  return (
-    ![...calls].some((call) => modelCalledBy(project, call) || project.calleesOf(call).length > 0) &&
-    [...variables].some((variable) => variable.kind === "Attribute" && LOSS.test(variable.attr))
+/** Its loss is read from the model, where `forward` has left it. */
+function takesLossFrom(project: Project, backward: Call, model: Expression): boolean {
+  return [...sliceOf(project, [backward]).variables].some(
+    (variable) =>
+      variable.kind === "Attribute" && LOSS.test(variable.attr) && maybeSame(project, variable.value, model),
   );
 }
 
@@ -70,7 +70,7 @@ function isNeverDifferentiated(project: Project, call: Call, model: Expression):
   const around = loop ? activityOf(project, loop) : activityOfScope(project, scopeOf(call));
   // An optimizer that steps with no backward call in sight gets its gradients in a way that we cannot see.
   if (around.once.has("step") && !does(around, "backward")) return false;
-  if (loop && callsIn(loop).some((it) => isBackward(project, it) && hasUnseenLoss(project, it))) return false;
+  if (loop && callsIn(loop).some((it) => isBackward(project, it) && takesLossFrom(project, it, model))) return false;
   if (!escapes && !isHandedOver) return true;
   if (followsEval(project, call, model))
     return !around.once.has("backward") && (!escapes || !mayTrainOnResult(project, scopeOf(call)));

@@ -20,11 +20,32 @@ const LAUNCH = `{
   ]
 }
 `;
+const WASTEFUL = `import torch
+from torch import nn
+
+attention = nn.MultiheadAttention(256, 8, batch_first=True).cuda()
+optimizer = torch.optim.SGD(attention.parameters(), lr=0.1)
+for step in range(100):
+    x = torch.randn(8, 2048, 256).cuda()
+    out, weights = attention(x, x, x)
+    out.mean().backward()
+    optimizer.step()
+    optimizer.zero_grad()
+`;
+const cellOf = (source) => ({ cell_type: "code", metadata: {}, outputs: [], execution_count: null, source });
+const NOTEBOOK = JSON.stringify({
+  cells: [model.trim().replace(/\n\n+/g, "\n"), `model = Net()${loop}`.trim()].map(cellOf),
+  metadata: { language_info: { name: "python" } },
+  nbformat: 4,
+  nbformat_minor: 4,
+});
 const folder = temporaryProject({
   "model.py": model,
   "run.py": script,
   "train.py": script.replace("16384", "2"),
   "launched.py": launched,
+  "wasteful.py": WASTEFUL,
+  "cells.ipynb": NOTEBOOK,
   ".vscode/launch.json": LAUNCH,
 });
 
@@ -62,6 +83,36 @@ test("a fix in another file is named and shown, and one undo takes it back", asy
   await window.statusBarItem(`${before} (for run.py)`).waitFor();
   await window.codeLens(/parameters.* in run.py/).waitFor();
   await window.screenshot("fix-undone");
+});
+
+test("a waste finding gives its saving in its hover and on its light bulb, and the remedy makes it fit", async () => {
+  await window.openFile("wasteful.py");
+  await window.page.locator(".squiggly-warning").first().waitFor();
+  await window.goToLine(lineOf(WASTEFUL, "weights ="), 22);
+  await window.runCommand("Show or Focus Hover");
+  await window.page.locator(".monaco-hover", { hasText: /attention weights.*The peak would fall from/ }).waitFor();
+  await window.screenshot("waste-hover");
+  // The light bulb comes back once the cursor moves.
+  await window.page.keyboard.press("Escape");
+  await window.goToLine(lineOf(WASTEFUL, "weights ="), 24);
+  await window.openLightBulb(/need_weights=False.* → /);
+  await window.screenshot("waste-light-bulb");
+  await window.applyCodeAction(/need_weights=False.* → /);
+  await window.codeLens(/peak, fits 3 GiB GPU$/).waitFor();
+});
+
+test("a fix in another cell is named and shown, and one undo takes it back", async () => {
+  await window.openFile("cells.ipynb");
+  await window.statusBarItem("does not fit").waitFor();
+  await window.page.locator(".cell-editor-container .view-line", { hasText: "loss = model" }).click();
+  await window.applyCodeAction(/Checkpoint the blocks of Net \(in code cell 1\): /);
+  await shownLine("use_reentrant=False").waitFor();
+  await window.statusBarItem(/, fits /).waitFor();
+  await window.screenshot("fix-in-another-cell");
+  await window.page.keyboard.press("Control+Z");
+  await shownLine("use_reentrant=False").waitFor({ state: "detached" });
+  await window.statusBarItem("does not fit").waitFor();
+  expect(await window.page.locator(".tab", { hasText: "cells.ipynb" }).count()).toBe(1);
 });
 
 test("a batch size from launch.json is changed there", async () => {

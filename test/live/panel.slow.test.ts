@@ -7,6 +7,7 @@ import { python, runPython } from "../support/python";
 import { startVsCode, type VsCode } from "../support/vscode/code-server";
 import type { Workbench } from "../support/vscode/workbench";
 import { writeMillionSamples } from "./support/large";
+import { paddleEnv } from "./support/paddle";
 import { fixture, load, PATIENTLY, program, snapshot } from "./support/programs";
 
 const optedIn = {
@@ -17,6 +18,7 @@ const optedIn = {
   vramlens: true,
 };
 const bare = { ...optedIn, name: "Bare environment", python: "${workspaceFolder}/bare/bin/python" };
+const paddle = { ...optedIn, name: "Paddle", program: "${workspaceFolder}/slice.py", env: paddleEnv };
 const MAIN = `import torch
 from net import Net
 model = Net().to("cuda" if torch.cuda.is_available() else "cpu")
@@ -41,6 +43,11 @@ while not os.path.exists("enough"):
     time.sleep(0.05)
 torch.empty(1 << 50)
 `;
+const SLICE = `import paddle
+row = paddle.ones([8192, 1024])[3]
+whole = paddle.ones([4096, 1024])
+print()
+`;
 const folder = temporaryProject(
   {
     "convnet_with_validation.py": readFileSync(program("../../estimate/convnet_with_validation.py")),
@@ -51,6 +58,8 @@ const folder = temporaryProject(
     "scans.py": SCANS,
     "learner.py": SCANS,
     "refused.py": REFUSED,
+    "slice.py": SLICE,
+    "slow_start.py": readFileSync(program("slow_start.py"), "utf8").replace("input()", "breakpoint()"),
     // This is from another machine, where the script had the same name.
     "convnet.jsonl": readFileSync(fixture("healthy.jsonl")),
     "gpu_fragmented.py": MAIN,
@@ -94,7 +103,7 @@ beforeAll(async () => {
     "vramlens.gpu": "a100",
     "debug.openDebug": "neverOpen",
     "window.autoDetectColorScheme": true,
-    launch: { version: "0.2.0", configurations: [optedIn, bare] },
+    launch: { version: "0.2.0", configurations: [optedIn, bare, paddle] },
   };
   vscode = await startVsCode({ settings, env: { OMP_NUM_THREADS: "1" }, viewport: { width: 1440, height: 960 } });
   window = await vscode.open(folder, "convnet_with_validation.py");
@@ -144,10 +153,14 @@ test("explains a GPU run that left its estimate, and passes its shapes and its c
   await panel(".shares li", "Context").waitFor();
   await panel('[data-kind="lesson"]', /peak is .* above the estimate/).waitFor();
   await panel('[data-reason="shape"]', "shape=(batch_size, 3, 384, 384)").waitFor();
-  await screenshots("measured");
   await tab("Estimated");
   expect(await panel("h1").innerText()).toBe("scans.py");
   await tab("Measured");
+  await panel('[data-reason="shape"] .link').click();
+  await window.page.locator(".tab.active", { hasText: "scans.py" }).waitFor();
+  await window.codeLens(/peak/).waitFor();
+  // The dark one is docs/images/panel.png, when this runs with no debugging test before it.
+  await screenshots("measured");
   await panel("button", "Add 1 comment").click();
   await panel('[data-reason="shape"]').waitFor({ state: "detached" });
   // What is left is this card's larger workspaces.
@@ -197,6 +210,18 @@ test("takes nothing from a local file that only has a recording's name, and comp
   await openRecording("cut.jsonl");
   await panel(".status", "Cut short").waitFor();
   expect(await panel(".legend").innerText()).not.toContain("Other run");
+});
+
+test("a leak keeps its line through a pause of 45 seconds", async () => {
+  const lines = readFileSync(fixture("leak.jsonl"), "utf8").trim().split("\n");
+  const events = lines.map((line) => JSON.parse(line)).filter(({ type }) => type !== "exit");
+  const [sample, byLine] = ["sample", "lines"].map((wanted) => events.findLast(({ type }) => type === wanted));
+  events.push({ ...sample, type: "stop", time: sample.time + 0.1 });
+  for (let tick = 1; tick <= 180; tick++)
+    events.push(...[sample, byLine].map((event) => ({ ...event, time: sample.time + tick / 4 })));
+  writeFileSync(join(folder, "paused.jsonl"), events.map((event) => `${JSON.stringify(event)}\n`).join(""));
+  await openRecording("paused.jsonl");
+  expect(await panel('[data-kind="growth"]').innerText()).toMatch(/grows by 32 MiB per step.*gpu_leak\.py:31/s);
 });
 
 test("zooms a million samples by keyboard", async () => {
@@ -278,6 +303,39 @@ test("an uncaught out-of-memory error is explained at its stop, and after Stop",
   await panel(".status", "Stopped").waitFor();
   expect(await panel('[data-kind="outOfMemory"]').count()).toBe(1);
   await window.page.locator(".debug-toolbar").waitFor({ state: "hidden" });
+});
+
+test("memory that rises while a script loads its data is no leak", async () => {
+  await window.openFile("slow_start.py");
+  await window.runCommand("VRAM Lens: Debug with Memory Panel");
+  await panel("h1", "slow_start.py").waitFor();
+  await panel(".status", "Paused").waitFor();
+  await panel(".change", "slow_start.py").waitFor();
+  expect(await window.webview().locator(".finding").count()).toBe(0);
+  await resume("stop");
+  await window.page.locator(".debug-toolbar").waitFor({ state: "hidden" });
+});
+
+test("Paddle's slice is listed with all that it holds, and the debugger's printing is told from the peak", async () => {
+  await window.openFile("slice.py");
+  await window.goToLine(4);
+  await window.page.keyboard.press("F9");
+  await window.runCommand("Debug: Select and Start Debugging");
+  await window.pick("Paddle");
+  await panel(".change", /at slice\.py:4/).waitFor();
+  await panel("button", "List largest tensors").click();
+  await panel("tr", /rowview.*32 MiB/).waitFor();
+  const own = await mebibytes("Peak");
+  await window.runCommand("Focus on Variables View");
+  const variable = (hasText) => window.page.locator(".debug-variables .monaco-list-row", { hasText });
+  if ((await variable("Locals").getAttribute("aria-expanded")) !== "true") await variable("Locals").click();
+  await variable(/whole.*Tensor/).waitFor();
+  await resume("continue");
+  await panel(".status", "Finished").waitFor();
+  await panel("body", "the debugger raised its peak counter").waitFor();
+  expect(await mebibytes("Peak, at least")).toBe(own);
+  await window.page.locator(".debug-toolbar").waitFor({ state: "hidden" });
+  await window.screenshot("panel-debugger-peak");
 });
 
 test("a debugpy configuration opts in with one key, and its workers finish", async () => {

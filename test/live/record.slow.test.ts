@@ -114,6 +114,11 @@ test("the probe's thread takes no signal, is not there at a fork, and goes on af
   expect(device.peakAllocatedBytes - device.sample.allocatedBytes).toBeGreaterThan(90e6);
 });
 
+test("a fast step pays for one call into the probe, and is counted all the same", async () => {
+  const { stdout, process } = await record([python, program("fast_steps.py")]);
+  expect([stdout, process.steps]).toEqual(["after_step\n", 500]);
+});
+
 test("PyTorch 1.13, which has no step hooks, has its steps counted", async () => {
   const { status, run, process, device, findings } = await record([ensureOldPython(), program("leak.py"), "30"]);
   expect([status, process.steps, [...run.probeErrors]]).toEqual([0, 30, []]);

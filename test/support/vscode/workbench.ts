@@ -62,8 +62,10 @@ export class Workbench {
     const row = this.page.locator(".action-widget .monaco-list-row", { hasText: title }).first();
     // The menu lists only what had arrived when it opened.
     for (let attempt = 0; attempt < 10 && !(await row.isVisible()); attempt++) {
-      await this.page.keyboard.press("Escape");
-      await this.page.locator('[class*="codicon-gutter-lightbulb"], .lightBulbWidget').first().waitFor();
+      // With no menu to close, Escape would leave a notebook's cell.
+      const isInCell = await this.page.locator(".cell-editor-container .monaco-editor.focused").isVisible();
+      if (attempt > 0 || !isInCell) await this.page.keyboard.press("Escape");
+      await this.page.locator('[class*="codicon-gutter-lightbulb"], .lightBulbWidget:visible').first().waitFor();
       await this.page.keyboard.press("Control+.");
       await row.waitFor({ timeout: 5000 }).catch(() => undefined);
     }
