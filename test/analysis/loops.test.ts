@@ -31,6 +31,22 @@ test.each([
   expect(spikes(body)).toBe(true);
 });
 
+test.each([
+  [
+    "a comprehension's variable is also a function's",
+    "f = lambda t: t\n",
+    "kept = [t.cuda() for t in [torch.ones(2)]]",
+  ],
+  ["a position wraps round a list", "words = list(range(31033))\n", "word = words[n * 32 % len(words)]"],
+])("an endless loop is jumped over exactly when %s", (_, setup, line) => {
+  const periodic = "if n % 500 == 0: train_step()\n    if n % 200 == 199: spike()";
+  const { status, peakAllocatedBytes } = estimateText(
+    `${HEAD}${setup}n = 0\nwhile True:\n    ${line}\n    ${STEP}\n    ${periodic}\n    n += 1`,
+  );
+  expect(status).toBe("complete");
+  expect(peakAllocatedBytes).toBeGreaterThan(500 * MIB);
+});
+
 test("a branch that the run never reaches does not count", () => {
   const body = (count) => `for i in range(${count}):\n    ${STEP}\n    if (i + 1) % 500 == 0: spike()`;
   expect(spikes(body(400))).toBe(false);

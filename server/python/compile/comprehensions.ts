@@ -37,6 +37,13 @@ function repeatLast(list: PyList, times: number): void {
   for (let count = 0; count < times; count++) list.items.push(last);
 }
 
+function unbind(frame: Frame, slots: readonly number[]): void {
+  for (const slot of slots) {
+    touch(frame.slots[slot]);
+    frame.slots[slot] = frame.slots[slot] instanceof Cell ? new Cell(undefined) : undefined;
+  }
+}
+
 export function compileComprehension(scope: CompileScope, node: Comprehension): Evaluate {
   const outermost = compileExpression(scope, node.clauses[0].iterable);
   const names = [...new Set(node.clauses.flatMap((clause) => targetNames(clause.target)))];
@@ -71,14 +78,13 @@ export function compileComprehension(scope: CompileScope, node: Comprehension): 
       const iterable = outermost(frame);
       const result = value ? new PyDict() : new PyList();
       (frame.held ??= []).push(result);
+      // A cell from an earlier pass of a loop around it would count as a new part of that loop's state, each time.
+      unbind(frame, slots);
       try {
         collect(frame, 0, iterable, result);
       } finally {
         touch(frame.held.pop());
-        for (const slot of slots) {
-          touch(frame.slots[slot]);
-          frame.slots[slot] = frame.slots[slot] instanceof Cell ? new Cell(undefined) : undefined;
-        }
+        unbind(frame, slots);
       }
       if (iterable instanceof Unknown && result instanceof PyDict) return iterable.derive();
       if (node.type !== "set" || result instanceof PyDict) return result;

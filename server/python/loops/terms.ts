@@ -120,10 +120,15 @@ export class Application extends Term {
   }
 
   sweep(sweep: Sweep): Swept {
-    const parts = this.operands.map((operand) => operand.sweep(sweep));
+    const { shape, operands } = this;
+    // As in `items[step % len(items)]`, whose check of the index would otherwise end each sweep where it wraps round.
+    const always =
+      shape && isOrdering(shape) ? compareIntervals(shape, rangeOf(operands[0]), rangeOf(operands[1])) : undefined;
+    if (always !== undefined) return fixed(always);
+    const parts = operands.map((operand) => operand.sweep(sweep));
     if (parts.every((part) => part.kind === "fixed")) return fixed(this.compute(...parts.map(({ value }) => value)));
     const [first, second] = parts.map(asLine);
-    const exact = this.shape && first && second && parts.length === 2 && sweepLines(this.shape, first, second, sweep);
+    const exact = shape && first && second && parts.length === 2 && sweepLines(shape, first, second, sweep);
     return exact || this.sweepBounds(parts.map((part) => boundsOf(part, sweep)));
   }
 
@@ -150,6 +155,16 @@ type Line = readonly [base: number, slope: number];
 
 function isOrdering(shape: Shape): shape is Ordering {
   return ["<", "<=", ">", ">=", "==", "!="].includes(shape);
+}
+
+/** What a term can be in any pass at all. */
+function rangeOf(term: Term): Interval {
+  const isRemainder = term instanceof Application && term.shape === "%";
+  const constant = isRemainder ? term.operands[1] : term;
+  const number = constant instanceof Constant ? numberOf(constant.value) : undefined;
+  if (number === undefined) return ANY_NUMBER;
+  if (!isRemainder) return [number, number];
+  return number > 0 ? [0, number * (1 - Number.EPSILON)] : ANY_NUMBER;
 }
 
 function asLine(part: Swept): Line | undefined {

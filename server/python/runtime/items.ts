@@ -109,6 +109,8 @@ export function arrayContains(items: Value[], item: Value): boolean | Unknown {
   if (item instanceof Varying && items.length > COMPARED_ONE_BY_ONE) {
     const isIn = (value: Value): boolean => items.some((candidate) => equals(candidate, value));
     if (lift(`in list of ${items.length}`, isIn, [item]) === true) return true;
+  } else if (item instanceof Unknown && items.length > COMPARED_ONE_BY_ONE) {
+    if (items.includes(item)) return true;
   } else if (items.some((candidate) => equals(candidate, item))) return true;
   const mayEqual = (value: Value): value is Unknown =>
     value instanceof Unknown && !(value.isInert && isDefinition(item));
