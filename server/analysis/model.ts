@@ -11,6 +11,9 @@ import { describeModel } from "../workspace/hub-configs";
 const USUAL_LENGTH = 2048;
 /** Lengths are searched in multiples of this. */
 const LENGTH_UNIT = 128;
+/** A size is known to within one part in this many, or better. */
+const SEARCH_UNITS = 32;
+const FEW_SEQUENCES = 8;
 /** The cache is sized over sequences of this length, nearly all of it generated. */
 const CACHED_LENGTH = 1024;
 const PROMPT_LENGTH = 16;
@@ -37,21 +40,32 @@ const problemOf = ({ status, reason, assumptions }: Estimate): string | null =>
     ? (assumptions.find(({ kind }) => kind === "skipped")?.message ?? reason)
     : null;
 
+/**
+ * The largest size that fits, a multiple of `grain` up to `limit`. Each try is a whole estimate, so the search starts
+ * where the one at `known` points, and moves in steps of a few percent.
+ */
+function largestSize(at: (size: number) => Estimate, known: number, grain: number, limit: number): number | null {
+  const { parameterBytes, gradientBytes, optimizerBytes, peakAllocatedBytes, budgetBytes } = at(known);
+  const fixedBytes = parameterBytes + gradientBytes + optimizerBytes;
+  if (fixedBytes > budgetBytes) return 0;
+  const expected = Math.min((known * (budgetBytes - fixedBytes)) / Math.max(1, peakAllocatedBytes - fixedBytes), limit);
+  if (expected === limit && fitsWithHeadroom(at(limit))) return limit;
+  const unit = grain * 2 ** Math.max(0, Math.floor(Math.log2(expected / grain / SEARCH_UNITS)));
+  const largest = largestBatch(Math.ceil(expected / unit) || 1, (units) => at(Math.min(units * unit, limit)));
+  if (!largest) return null;
+  return largest.isSaturated && limit < Infinity ? limit : Math.min(largest.size * unit, limit);
+}
+
 function longestSequence(estimateWith: Estimator, length: number, limit: number): number | null {
-  const at = (tokens: number): Estimate => estimateWith({ "max-length": tokens });
-  const { parameterBytes, gradientBytes, optimizerBytes, budgetBytes } = at(length);
-  if (parameterBytes + gradientBytes + optimizerBytes > budgetBytes) return 0;
-  if (fitsWithHeadroom(at(length)) && limit <= length) return limit;
-  const largest = largestBatch(Math.ceil(length / LENGTH_UNIT), (units) => at(Math.min(units * LENGTH_UNIT, limit)));
-  return largest ? (largest.isSaturated ? limit : Math.min(largest.size * LENGTH_UNIT, limit)) : null;
+  return largestSize((tokens) => estimateWith({ "max-length": tokens }), length, LENGTH_UNIT, limit);
 }
 
 function cacheTokens(estimateWith: Estimator, limit: number): number | null {
   const length = Math.min(CACHED_LENGTH, limit);
-  const sequences = largestBatch(8, (count) =>
-    estimateWith({ "max-length": length, "new-tokens": length - PROMPT_LENGTH, "batch-size": count }),
-  );
-  return sequences ? sequences.size * length : null;
+  const at = (count: number): Estimate =>
+    estimateWith({ "max-length": length, "new-tokens": length - PROMPT_LENGTH, "batch-size": count });
+  const sequences = largestSize(at, FEW_SEQUENCES, 1, Infinity);
+  return sequences === null ? null : sequences * length;
 }
 
 /** `base` has the settings; its file and arguments are not used. Throws `InputError` and `Cancelled`. */
