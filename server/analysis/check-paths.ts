@@ -5,6 +5,7 @@ import { isConfigText } from "../rules/allocator/text";
 import { InputError } from "../shared/errors";
 import { type Finding, RULE_NAMES } from "../shared/finding";
 import { type Files, UnreadableFile } from "../workspace/files";
+import { isProjectRoot } from "../workspace/project-root";
 import { listFiles } from "../workspace/listing";
 import { isNotebook, pythonTextOf } from "../workspace/notebook";
 import type { Settings } from "../workspace/settings";
@@ -32,7 +33,7 @@ const isChecked = (path: string): boolean => path.endsWith(".py") || isNotebook(
 function rootOf(files: Files, { path }: CheckTarget, cwd: string): string {
   const own = files.kind(path) === "folder" ? path : dirname(path);
   for (let folder = own; dirname(folder) !== folder; folder = dirname(folder)) {
-    if ([".git", "pyproject.toml", "setup.py"].some((marker) => files.kind(join(folder, marker)))) return folder;
+    if (isProjectRoot(files, folder)) return folder;
     if (folder === cwd) return folder;
   }
   return files.kind(join(own, "__init__.py")) && own.includes(sep) && !own.includes("site-packages")

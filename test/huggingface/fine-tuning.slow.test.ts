@@ -138,10 +138,53 @@ pipe(["question", "goodness " * 20] * 8, max_new_tokens=1)`);
   expect(result).toMatchObject({ printed: "(4, 40)", status: "complete" });
 });
 
+test("sentence-transformers trains on pairs, cut to the length that the encoder's own settings name", () => {
+  const modules = ["Transformer", "Pooling", "Normalize"].map((kind, idx) => ({
+    idx,
+    name: `${idx}`,
+    path: idx === 0 ? "" : `${idx}_${kind}`,
+    type: `sentence_transformers.models.${kind}`,
+  }));
+  const settings = {
+    "config.json": { model_type: "bert", vocab_size: 1000, hidden_size: 48, num_hidden_layers: 1 },
+    "modules.json": modules,
+    "sentence_bert_config.json": { max_seq_length: 96 },
+    "1_Pooling/config.json": { word_embedding_dimension: 48, pooling_mode_mean_tokens: true },
+  };
+  const cached = Object.entries(settings).map(([name, value]) => [
+    `hub/models--me--encoder/snapshots/main/${name}`,
+    JSON.stringify(value),
+  ]);
+  const result = estimateText(
+    `from datasets import load_dataset
+from sentence_transformers import SentenceTransformer, SentenceTransformerTrainer, SentenceTransformerTrainingArguments
+from sentence_transformers.losses import MultipleNegativesRankingLoss
+model = SentenceTransformer("me/encoder")
+model[0].auto_model.embeddings.word_embeddings.register_forward_pre_hook(lambda layer, inputs: print(inputs[0].shape[1]))
+arguments = SentenceTransformerTrainingArguments("o", per_device_train_batch_size=4, max_steps=1)
+pairs = load_dataset("me/pairs", split="train").select_columns(["anchor", "positive"])
+SentenceTransformerTrainer(model, arguments, train_dataset=pairs, loss=MultipleNegativesRankingLoss(model)).train()`,
+    { env: { HF_HOME: temporaryProject(Object.fromEntries(cached)) } },
+  );
+  expect(result.printed).toMatch(/^96$/m);
+  expect(result).toMatchObject({ status: "assumed", isTentative: false, possibleErrors: [] });
+  // Only the pooler, whose output the encoder does not use, gets no gradient.
+  expect(percentOff(result.gradientBytes, result.parameterBytes - 4 * 48 * 49)).toBeLessThan(1);
+  expect(result.optimizerBytes).toBeGreaterThanOrEqual(2 * result.gradientBytes);
+});
+
 test.each([
   ["unsloth", "from unsloth import FastLanguageModel", /Unsloth is not followed/],
   ["vllm", "from vllm import LLM", /vLLM is not followed/],
 ])("says that %s is not followed, unless the script does without it", (name, line, note) => {
   expect(estimateText(line).notes.join()).toMatch(note);
   expect(estimateText(`try:\n    import ${name}\nexcept ImportError:\n    print("absent")`).printed).toBe("absent");
+});
+
+test("a plain tokenizer takes one row's unread text for a sample, and a whole column's for a corpus", () => {
+  const result = estimateText(`from datasets import load_dataset
+from tokenizers import Tokenizer
+rows, tokenizer = load_dataset("me/texts", split="train"), Tokenizer.from_file("hub/words/tokenizer.json")
+print(len(tokenizer.encode(f"Question: {rows[0]['text']}").ids), len(tokenizer.encode(" ".join(rows["text"])).ids))`);
+  expect(result.printed).toBe("512 <unknown>");
 });

@@ -94,3 +94,17 @@ test("a user's module may share a name with the standard library", () => {
   const text = "import types, dataclasses\n@dataclasses.dataclass\nclass A:\n    x: int = types.mine\nprint(A())";
   expect(interpret(text, { "types.py": "mine = 1" }).output).toBe("A(x=1)\n");
 });
+
+test("an editable install is the user's code only in the script's own project", () => {
+  const site = ".venv/lib/python3.12/site-packages";
+  const files = {
+    "pyproject.toml": "",
+    "src/own/__init__.py": "print('own')",
+    "vendor/setup.py": "",
+    "vendor/other/__init__.py": "print('other')",
+    [`${site}/editable.pth`]: "../../../../src\n../../../../vendor",
+    [`${site}/plain.py`]: "print('plain')",
+  };
+  // Only the user's modules run whole when they are imported.
+  expect(interpret("import own, other, plain", files).output).toBe("own\n");
+});

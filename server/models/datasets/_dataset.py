@@ -150,7 +150,11 @@ class Dataset(torch.utils.data.Dataset):
         is_known = not _vramlens.is_unknown(key)
         if is_known and isinstance(key, str):
             labels = self._labels.get(key, [])
-            return _formatted(labels + [self._row[key]] * (self._count(slice(None)) - len(labels)), kind)
+            value = self._row[key]
+            if _vramlens.is_unknown(value):
+                # These may be joined into a corpus, which is not to be taken for one row's text.
+                value = _vramlens.unknown(f"all of the column {key} comes from data")
+            return _formatted(labels + [value] * (self._count(slice(None)) - len(labels)), kind)
         is_batch = is_known and isinstance(key, (slice, list, range))
         if self._transform is not None:
             row = Row({name: values[0] for name, values in self._transform(self._row.batch(1)).items()})

@@ -3,6 +3,7 @@
 from typing import Any
 
 import _vramlens
+from _text import unread_field
 
 _LABELS = ("label", "labels", "target", "class", "fine_label")
 _IMAGES = ("image", "img", "jpg", "png", "conditioning_image")
@@ -20,7 +21,7 @@ def unread_value(name: Any) -> Any:
         return [unread_value("image")]
     if name == "audio":
         return {"array": _vramlens.unknown("the clip comes from a dataset"), "sampling_rate": 16000}
-    return _vramlens.unknown(f"the column {name} comes from data")
+    return unread_field(name)
 
 
 class Row(dict[str, Any]):

@@ -5,10 +5,15 @@ from typing import Any
 import _vramlens
 
 from huggingface_hub import _cache
+from huggingface_hub.errors import LocalEntryNotFoundError
 
 
 def hf_hub_download(repo_id: Any, filename: Any, *, subfolder: Any = None, **options: Any) -> Any:
     path = _cache.find_file(repo_id, filename, {**options, "subfolder": subfolder})
+    # Settings are fetched together, so one that a cached repository lacks is one that it does not have.
+    is_absent = not path and str(filename).endswith(".json") and _cache.find_folder(repo_id, options)
+    if is_absent and _vramlens.is_expected(LocalEntryNotFoundError):
+        raise LocalEntryNotFoundError(filename)
     return path or _vramlens.unknown(f"{filename} of {repo_id} is not in the Hugging Face cache")
 
 

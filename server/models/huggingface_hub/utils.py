@@ -2,6 +2,9 @@ from typing import Any
 
 import _vramlens
 
+from huggingface_hub.errors import EntryNotFoundError as EntryNotFoundError
+from huggingface_hub.errors import LocalEntryNotFoundError as LocalEntryNotFoundError
+
 
 def validate_hf_hub_args(function: Any) -> Any:
     return function

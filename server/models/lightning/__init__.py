@@ -13,7 +13,7 @@ _HOMES = {
     "_module": "LightningModule LightningDataModule AttributeDict",
     "_trainer": "Trainer",
     "_fabric": "Fabric",
-    "_cli": "LightningCLI",
+    "_cli": "LightningCLI instantiate_class",
     "_data": "CombinedLoader move_data_to_device apply_to_collection",
     "_strategies": "DDPStrategy DDPPlugin FSDPStrategy DeepSpeedStrategy SingleDeviceStrategy ModelParallelStrategy",
     "_callbacks": "Callback BaseFinetuning GradientAccumulationScheduler StochasticWeightAveraging",

@@ -70,6 +70,10 @@ def _build(settings: Any, kind: Any = None, *args: Any) -> Any:
     return built if kind is None else kind(*args, **built)
 
 
+def instantiate_class(args: object, init: dict[str, object]) -> object:
+    return _build(init, None, *(args if isinstance(args, tuple) else (args,)))
+
+
 class _Parser:
     """Keeps what a subclass declares."""
 

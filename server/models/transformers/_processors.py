@@ -146,7 +146,7 @@ class Processor(ProcessorMixin):
         name, built = pretrained_model_name_or_path, settings.pop("model_config", None)
         fetch = _cache.take_fetch_options(settings)
         config = _cache.read_json(name, "config.json", fetch) or built or {}
-        tokenizer = PreTrainedTokenizerBase.from_pretrained(name, model_config=config, **fetch)
+        tokenizer = PreTrainedTokenizerBase.from_pretrained(name, model_config=config, **fetch, **settings)
         if takes_media_tokens(config):
             saved = _cache.read_json(name, "processor_config.json", fetch) or {}
             own = saved.get("image_processor") or _cache.read_json(name, "preprocessor_config.json", fetch) or {}

@@ -166,7 +166,7 @@ function defineOwnAttribute(name: string, fallback: (cls: PyClass) => Value): vo
 }
 defineOwnAttribute("__qualname__", (cls) => cls.name);
 defineOwnAttribute("__annotations__", () => new PyDict());
-defineOwnAttribute("__module__", () => "builtins");
+defineOwnAttribute("__module__", (cls) => (cls === types.union || cls === types.genericAlias ? "types" : "builtins"));
 
 types.property.allocate = (cls) => new Property(null, null, null, cls);
 defineMethods(types.property, {

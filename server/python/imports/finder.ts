@@ -3,6 +3,7 @@ import { dirname, join } from "node:path";
 import { modelRoots } from "../../shared/assets";
 import { diskFiles, type Files, readIfText } from "../../workspace/files";
 import { locateIn, type ModuleLocation } from "../../workspace/imports";
+import { isInProjectOf } from "../../workspace/project-root";
 import { run } from "../runtime/run";
 import { INERT_PACKAGES, OPAQUE_PACKAGES, READ_FRAMEWORK_MODULES, READ_STANDARD_PACKAGES } from "./unread";
 
@@ -80,6 +81,9 @@ export function findTopLevel(name: string, userFolders: string[]): Found | undef
   const isRead = model !== undefined || !(INERT_PACKAGES.has(name) || OPAQUE_PACKAGES.has(name));
   const library = isRead ? locateIn(files, run.state(packageRoots), name) : undefined;
   if (givesWay) return library ? { library } : { model };
+  // The script's own project, after `pip install -e .`, is the user's code as much as the script is.
+  const installedAt = library?.file ?? library?.folders?.[0];
+  if (!model && installedAt && isInProjectOf(files, installedAt, run.options.script)) return { user: library };
   if (library?.file) return { model, library, namesake: user };
   // A bare folder is a namespace package only if it holds code; `wandb/` and `datasets/` usually hold output and data.
   const holdsCode = (folder: string, depth: number): boolean =>

@@ -12,9 +12,19 @@ _FEWEST_TOKENS = 4
 _LONGEST_BOUND = 32768
 # Characters of private use. The first is one token of unread text, and the second an unread piece of any length.
 STAND_IN, UNREAD = "\ue000", "\ue001"
+_OF_A_FIELD = "the column "
 
 # The latest length that the program told a tokenizer to cut or pad to.
 limits: list[int] = []
+
+
+def unread_field(name: object) -> object:
+    """What one row of an unread table holds under `name`."""
+    return _vramlens.unknown(f"{_OF_A_FIELD}{name} comes from data")
+
+
+def is_one_field(unknown: object) -> bool:
+    return _vramlens.reason_of(unknown).startswith(_OF_A_FIELD)
 
 
 def unread_length(chosen: int | None, limit: int, is_cut: bool) -> int:

@@ -3,7 +3,7 @@
 import _batches
 import _vramlens
 
-from _text import ORDINARY_TOKEN, unread_length
+from _text import ORDINARY_TOKEN, is_one_field, unread_length
 from _text.vocabulary import Vocabulary
 
 _NO_LIMIT = 1 << 30
@@ -20,8 +20,9 @@ class PlainTokenizer:
             if not is_exact:
                 self._vocabulary.note_rough_count(len(ids))
             return ids
-        # Outside a batch it may be a whole corpus, which a guess the length of one sample would leave with no samples.
-        return [ORDINARY_TOKEN] * unread_length(None, _NO_LIMIT, False) if _batches.is_being_made() else text  # type: ignore[return-value]
+        # Any other text may be a whole corpus, which a guess the length of one sample would leave with no samples.
+        is_sample = _batches.is_being_made() or is_one_field(text)
+        return [ORDINARY_TOKEN] * unread_length(None, _NO_LIMIT, False) if is_sample else text  # type: ignore[return-value]
 
     def __getattr__(self, name: str) -> object:
         if name.startswith("_"):

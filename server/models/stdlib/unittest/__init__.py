@@ -1,0 +1,1 @@
+"""Only `mock`, with which scripts patch the libraries that they use."""
