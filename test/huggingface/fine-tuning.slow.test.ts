@@ -188,3 +188,18 @@ rows, tokenizer = load_dataset("me/texts", split="train"), Tokenizer.from_file("
 print(len(tokenizer.encode(f"Question: {rows[0]['text']}").ids), len(tokenizer.encode(" ".join(rows["text"])).ids))`);
   expect(result.printed).toBe("512 <unknown>");
 });
+
+test("a tokenizer whose files are missing has no limit to size a tensor by", () => {
+  const result = estimateText(`${SMALL}tokenizer = AutoTokenizer.from_pretrained("me/absent")
+ids = torch.zeros(tokenizer.model_max_length, device="cuda")`);
+  expect(result).toMatchObject({ status: "partial", fits: null });
+  expect(result.assumptions[0].remedy).toEqual({ kind: "downloadConfig", model: "me/absent" });
+});
+
+test("the unknown number of a dataset's rows is guessed where it sizes a tensor", () => {
+  const result = estimateText(`import torch
+from datasets import load_dataset
+losses = torch.zeros(len(load_dataset("me/texts", split="test")), device="cuda")`);
+  expect(result.status).toBe("assumed");
+  expect(result.notes).toEqual([expect.stringMatching(/taken to be \d+: the number of rows/)]);
+});

@@ -90,14 +90,24 @@ def read_json(name: Any, filename: str, options: dict[str, Any]) -> dict[str, An
     return content
 
 
+def _to_download(name: str) -> str | None:
+    is_on_hub = name.count("/") <= 1 and not name.startswith((".", "/", "~")) and _vramlens.path_kind(name) is None
+    return name if is_on_hub else None
+
+
+def unread_file(name: object, filename: str) -> object:
+    """The unknown for what a missing file would tell, which offers the download where it would help."""
+    if _vramlens.is_unknown(name):
+        return name
+    reason = f"{filename} of {name} is neither in a local folder nor in the Hugging Face cache"
+    return _vramlens.unknown(reason, model=_to_download(str(name)))
+
+
 def missing_config(name: Any, filename: str = "config.json") -> Any:
-    """Lists a model as left out, offering the download where it would help, and returns its unknown."""
+    """Lists a model as left out, and returns its unknown."""
     if _vramlens.is_unknown(name):
         _vramlens.settle(name, None)
         return name
-    name = str(name)
-    is_on_hub = name.count("/") <= 1 and not name.startswith((".", "/", "~")) and _vramlens.path_kind(name) is None
-    reason = f"{filename} of {name} is neither in a local folder nor in the Hugging Face cache"
-    model = name if is_on_hub else None
-    _vramlens.skipped(f"This model is left out: {reason}.", model=model)
-    return _vramlens.unknown(reason, model=model)
+    missing = unread_file(name, filename)
+    _vramlens.skipped(f"This model is left out: {_vramlens.reason_of(missing)}.", model=_to_download(str(name)))
+    return missing

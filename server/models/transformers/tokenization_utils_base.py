@@ -87,6 +87,7 @@ class PreTrainedTokenizerBase:
         )
         self._name_special_tokens(settings)
         self._limit = settings.get("model_max_length") or _NO_LIMIT
+        self._lacks_files = model_config == {} and self._limit == _NO_LIMIT and not settings.get("tokenizer_class")
         self.name_or_path = settings.get("name_or_path", "")
 
     def _name_special_tokens(self, settings: dict[str, object]) -> None:
@@ -127,17 +128,19 @@ class PreTrainedTokenizerBase:
         return PreTrainedTokenizerBase(model_config=config, **{**saved, **found, "name_or_path": name, **settings})
 
     def save_pretrained(self, save_directory: object = None, *args: object, **options: object) -> None:
-        saved = {"model_max_length": self.model_max_length, "_tokenizer_file": self._vocabulary.path}
+        saved = {"model_max_length": self._limit, "_tokenizer_file": self._vocabulary.path}
         _cache.write_json(save_directory, "tokenizer_config.json", saved.copy)
 
     # A property, so that the model's own limit is not mistaken for a length that the script names.
     @property
-    def model_max_length(self) -> int:
+    def model_max_length(self) -> object:
+        if self._lacks_files:
+            return _cache.unread_file(self.name_or_path, "tokenizer_config.json")
         return self._limit
 
     @model_max_length.setter
     def model_max_length(self, limit: int) -> None:
-        self._limit = limit
+        self._limit, self._lacks_files = limit, False
         if is_a(limit, int) and limit < _NO_LIMIT:
             limits[:] = [limit]
 
@@ -183,7 +186,7 @@ class PreTrainedTokenizerBase:
         return ["token"] * len(self._row(text, None, False, None, False))
 
     def _row(self, text: object, pair: object, has_ends: bool, max_length: int | None, is_cut: bool) -> Tokens:
-        limit = max_length or self.model_max_length
+        limit = max_length or self._limit
         ends = [self.cls_token_id, self.eos_token_id] if has_ends else []
         first, second = _as_text(text), None if pair is None else _as_text(pair)
         ids, is_exact = self._vocabulary.encode(first, second, ends)
@@ -231,7 +234,7 @@ class PreTrainedTokenizerBase:
         pairs = list(text_pair) if has_pairs else [text_pair] * len(texts)
         max_length = _vramlens.settle(max_length, None)
         is_cut = truncation not in (False, "do_not_truncate") and (truncation is not None or max_length is not None)
-        limit = max_length or self.model_max_length
+        limit = max_length or self._limit
         is_fixed = padding == "max_length" and limit < _NO_LIMIT
         if is_fixed or (is_cut and max_length is not None):
             limits[:] = [limit]
@@ -302,7 +305,7 @@ class PreTrainedTokenizerBase:
         columns = encoded_inputs
         if isinstance(columns, (list, tuple)):
             columns = {name: [row[name] for row in columns] for name in columns[0].keys()}
-        length = (max_length or self.model_max_length) if padding == "max_length" else None
+        length = (max_length or self._limit) if padding == "max_length" else None
         return BatchEncoding(pad_rows(columns, self.pad_token_id, length, pad_to_multiple_of), return_tensors)
 
     def as_target_tokenizer(self) -> Any:

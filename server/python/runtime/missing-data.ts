@@ -6,7 +6,7 @@ export const DATA_GUESS = "data:";
 
 const MISSING = /is not here|no such file|no data yet/;
 const UNREAD =
-  /\bthe data\b|data file|'s data\b|depends on data|not counted|a pickle|loaded from a file|from a table|images vary|larger than \d|a binary file/;
+  /\bthe data\b|data file|'s data\b|(depends on|from) data\b|not counted|a pickle|loaded from a file|from a table|images vary|larger than \d|a binary file/;
 const UNREAD_MODULE = /\.py: /;
 const DATA_LIBRARIES =
   /^(av|decord|imgaug|librosa|lmdb|nibabel|nltk|pandas|pyarrow|pydicom|scipy|SimpleITK|sklearn|skimage|spacy|tiktoken|torchtext|webdataset|cv2|PIL)\b/;
