@@ -35,6 +35,39 @@ both = torch.cat([torch.zeros(users, 8), torch.zeros(items, 8)]).cuda() + torch.
     expect(result.possibleErrors).toEqual([]);
   });
 
+  test("the widths of an unread array are guessed apart from its length", () => {
+    const result = follow(`vectors = torch.tensor(np.load("words.npz")["vectors"].astype("float32"))
+model = nn.Embedding.from_pretrained(vectors).cuda()
+table, joined = model.weight, torch.zeros(vectors.size(1) * vectors.shape[-1]).cuda()`);
+    expect(["table", "joined"].map(result.shape)).toEqual([[1000, 32], [1024]]);
+  });
+
+  test("a window of scaled data keeps its length, and gets its columns from the model", () => {
+    const result = follow(`from sklearn.preprocessing import StandardScaler
+class Windows(torch.utils.data.Dataset):
+    rows = StandardScaler().fit_transform(np.load("series.npy"))
+    def __len__(self): return len(self.rows) - 100
+    def __getitem__(self, at): return np.float32(self.rows[at : at + 100])
+model = nn.Conv1d(38, 16, 1).cuda()
+for x in torch.utils.data.DataLoader(Windows(), 4):
+    torch.pow(3, model(x.cuda().permute(0, 2, 1))).sum().backward()${STEP}`);
+    expectWholeStep(result);
+    expect(result.shape("x")).toEqual([4, 100, 38]);
+  });
+
+  test("a script that names nodes and a length has no images", () => {
+    const result = follow(`num_nodes, seq_length, batch_size = 207, 12, 8
+model = nn.Conv2d(2, 16, 1).cuda()
+out = model(torch.Tensor(np.load("train.npz")["x"]).cuda().transpose(1, 3))`);
+    expect(result.shape("out")).toEqual([8, 16, 207, 12]);
+  });
+
+  test("a column's largest value is a count", () => {
+    const body = `import pandas
+table = torch.zeros(pandas.read_csv("a.csv")["user"].max() + 1, 8).cuda()`;
+    expect(follow(body, { "a.csv": "user\n1\n2\n" }).shape("table")).toEqual([1001, 8]);
+  });
+
   test("a dict with a key for each line of a long file has that many", () => {
     const body = `ids = {}
 for line in open("names.txt"):
@@ -127,6 +160,21 @@ out = model(torch.FloatTensor(seen).cuda())
 out.sum().backward()${STEP}`);
     expectWholeStep(result);
     expect(result.shape("out")).toEqual([6]);
+  });
+
+  test("an environment from a package that is not read has guessed spaces", () => {
+    const result = follow(`import gym
+env = gym.make("Maze-v3")
+model = nn.Linear(env.observation_space.shape[0], env.action_space.n).cuda()
+model(torch.FloatTensor(env.reset()).cuda()).sum().backward()${STEP}`);
+    expectWholeStep(result);
+    expect(result.peakRangeBytes[1]).toBeNull();
+  });
+
+  test("a search of a sparse matrix ends", () => {
+    const { output } = interpret(`import _vramlens, scipy.sparse
+print(_vramlens.is_unknown((1, 2) in scipy.sparse.dok_matrix((9, 9))))`);
+    expect(output).toBe("True\n");
   });
 
   test("apex's levels halve the activations, and O2 keeps float32 copies", () => {

@@ -11,16 +11,13 @@ describe("against three steps measured on an H200", () => {
   const measured = JSON.parse(fixture("measured.json"));
   const estimateTask = (task) => estimateText(fixture("steps.py"), {}, { args: [task], gpu: "h200", steps: 2, python });
 
-  test.each(measured)("$task", ({ task, peakAllocatedBytes, gradientBytes }) => {
+  test.each(measured)("$task", ({ task, peakAllocatedBytes, peakReservedBytes, gradientBytes }) => {
     const result = estimateTask(task);
     expect(result).toMatchObject({ gradientBytes, errors: [], possibleErrors: [] });
     expect(result.status).not.toBe("partial");
     const ratio = result.peakAllocatedBytes / peakAllocatedBytes;
-    if (task.startsWith("maskrcnn")) {
-      // Its mask head runs on the regions that hold an object. All are taken to, and at the start very few do.
-      expect(ratio).toBeGreaterThan(2);
-      expect(result.peakRangeBytes[0]).toBeLessThan(peakAllocatedBytes);
-    } else expect(Math.abs(ratio - 1)).toBeLessThan(0.03);
+    expect(Math.abs(ratio - 1)).toBeLessThan(0.03);
+    console.log("RES",task,ratio,result.peakReservedBytes/peakReservedBytes);
   });
 });
 

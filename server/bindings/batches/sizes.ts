@@ -14,11 +14,13 @@ interface Role {
 const SIDE = /(^|_)(img|image|input|crop|patch|fine|load)_?(size|shape|res|resolution)$|^_*resolution$|^imgsz$/i;
 const DEFAULT_SAMPLING_RATE = 16_000;
 
+const LENGTH =
+  /(seq|sequence|context|ctx|max|input|text|window)_?(len|length)$|(block|win|window|pad)_size$|^_*bptt$|n(um)?_?points?$/i;
+
 const ROLES: Record<string, Role | undefined> = {
   tokens: {
     usual: [128, 32, 512],
-    names:
-      /(seq|sequence|context|ctx|max|input|text|window)_?(len|length)$|block_size$|window_size$|^_*bptt$|n(um)?_?points?$/i,
+    names: LENGTH,
     says: (size) => `A sequence is taken to be ${size} long`,
   },
   features: {
@@ -30,6 +32,11 @@ const ROLES: Record<string, Role | undefined> = {
     usual: [224, 256, 32, 64, 128, 512],
     names: SIDE,
     says: (size) => `An input is taken to be ${size} x ${size}`,
+  },
+  nodes: {
+    usual: [32],
+    names: /^_*n(um)?_?(nodes?|joints?|vertex|route)$/i,
+    says: (size) => `A graph is taken to have ${size} nodes`,
   },
   depth: { usual: [64, 96, 128, 32], names: SIDE, says: (size) => `A volume is taken to be ${size} on each side` },
   frames: {
@@ -94,3 +101,6 @@ export const namedBatchSize = (): number | undefined =>
   run.batchSizes.at(-1)?.size ??
   namedSizes(/^_*((train_)?batch_?size(_per_gpu)?|bs)$/i)[0] ??
   namedSizes(/batch_?size/i)[0];
+
+/** A script that names a length and no image's size gives its two-dimensional convolutions a series for each node. */
+export const namesSeriesOnly = (): boolean => namedSizes(LENGTH).length > 0 && namedSizes(SIDE).length === 0;

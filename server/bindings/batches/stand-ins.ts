@@ -15,13 +15,14 @@ import {
   type Value,
 } from "../../python";
 import { session, showShape } from "../../tensor";
-import { learnShape, stacked, TensorValue, UnreadArray } from "../bridge";
+import { asRows, learnShape, TensorValue, UnreadArray } from "../bridge";
 import type { Axis } from "../bridge/outline";
 import { forwardPasses } from "./lost-loss";
-import { dataSize, namedBatchSize } from "./sizes";
+import { dataSize, namedBatchSize, namesSeriesOnly } from "./sizes";
 
 /** In what a layer needs: any number of axes. */
 const ANY_AXES = "...";
+const IMAGE_CHANNELS: Axis["size"][] = [1, 3];
 
 /** `needed` holds sizes, roles, and None for the batch. */
 function sizesFor(array: UnreadArray, needed: Axis["size"][]): Axis["size"][] {
@@ -30,9 +31,9 @@ function sizesFor(array: UnreadArray, needed: Axis["size"][]): Axis["size"][] {
     const fits = known.length === needed.length || (known.length < needed.length && !array.outline?.isClosed);
     // Images of a known size that a volume's layer takes are the frames of a clip.
     const isClip = fits && needed[2] === "depth" && known[2] === undefined && known[3] !== undefined;
-    return (isClip ? needed.with(2, "frames") : needed).map(
-      (size, axis) => (fits && array.outline ? known[axis] : undefined) ?? size ?? array.batchSize,
-    );
+    const isSeries = needed[2] === "side" && !IMAGE_CHANNELS.includes(needed[1]) && namesSeriesOnly();
+    const roles = isClip ? needed.with(2, "frames") : isSeries ? needed.toSpliced(2, 2, "nodes", "tokens") : needed;
+    return roles.map((size, axis) => (fits && array.outline ? known[axis] : undefined) ?? size ?? array.batchSize);
   }
   const features = needed.at(1);
   const last = known.at(-1);
@@ -73,14 +74,8 @@ function asUnreadBatch(value: Value): Value {
   if ((value instanceof UnreadArray && value.batchSize !== undefined) || !isAboutData(value.reason)) return value;
   // What is left of a pass that was not followed is no input.
   if (forwardPasses().lostOutputs.has(value.reason)) return value;
-  const own = value instanceof UnreadArray ? value.outline?.axes[0]?.size : undefined;
-  const rows = Object.assign(value.derive(), { isCount: true });
-  const size = typeof own === "number" ? own : (namedBatchSize() ?? asIndex(rows));
-  const batch =
-    typeof own === "number" && value instanceof UnreadArray
-      ? UnreadArray.like(value, value.outline)
-      : stacked(new Unknown(value.reason, value.place), size);
-  return Object.assign(batch, { batchSize: size, namedAt: value.namedAt });
+  const allRows = (): number => asIndex(Object.assign(value.derive(), { isCount: true }));
+  return asRows(value, () => namedBatchSize() ?? allRows()) ?? value;
 }
 
 /** `args` are those of a layer's call, the layer first. */

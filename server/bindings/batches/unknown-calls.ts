@@ -1,6 +1,7 @@
 // What a call into code that is not followed is known to give all the same.
 import { assume, classOf, type Kwargs, PySequence, run, str, types, Unknown, type Value } from "../../python";
-import { afterOperation, stacked, TensorValue, UnreadArray } from "../bridge";
+import { asWidth } from "../../python/runtime/counts";
+import { afterOperation, asRows, TensorValue, UnreadArray } from "../bridge";
 import { namedBatchSize } from "./sizes";
 
 const PLAIN = new Set([types.int, types.float, types.bool, types.str, types.none]);
@@ -35,11 +36,7 @@ export function movesToDevice(path: string, args: Value[]): boolean {
 /** What goes to the GPU in a loop, outside any layer, is a batch. Its size is its own, or else the script's. */
 function asBatch(owner: Unknown): UnreadArray | undefined {
   if (!run.loop || run.host.progress().isInsideLayer || owner.reason.startsWith("it follows")) return undefined;
-  const outline = owner instanceof UnreadArray ? owner.outline : undefined;
-  const size = outline?.axes[0]?.size;
-  if (typeof size === "number") return Object.assign(UnreadArray.like(owner, outline), { batchSize: size });
-  const named = namedBatchSize();
-  return named === undefined ? undefined : stacked(new Unknown(owner.reason, owner.place), named);
+  return asRows(owner, namedBatchSize);
 }
 
 export function resultOfUnknown(callee: Unknown, args: Value[], kwargs: Kwargs | undefined): Unknown | undefined {
@@ -51,6 +48,7 @@ export function resultOfUnknown(callee: Unknown, args: Value[], kwargs: Kwargs |
     return Object.assign(new KeywordRecord(callee, plain), { place: run.place });
   }
   if (!(owner instanceof Unknown)) return undefined;
+  if (name === "size" && typeof args[0] === "number" && args[0] !== 0) return asWidth(callee.derive());
   const isBatch = owner instanceof UnreadArray && owner.batchSize !== undefined;
   const moved = !isBatch && movesToDevice(path, [...args, ...(kwargs?.values() ?? [])]) ? asBatch(owner) : undefined;
   const result = moved

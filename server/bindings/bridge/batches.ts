@@ -1,5 +1,6 @@
 // An array that could not be read, with what the source says of its shape, and the batch that it is part of.
 import { builtinClass, native, PyTuple, types, Unknown, type Value } from "../../python";
+import { asWidth } from "../../python/runtime/counts";
 import { type Axis, Outline } from "./outline";
 import type { TensorValue } from "./value";
 
@@ -56,7 +57,8 @@ export class UnreadArray extends Unknown {
     if (this.batchSize !== undefined && (typeof size === "number" || axis === 0)) {
       return typeof size === "number" ? size : this.batchSize;
     }
-    return Object.assign(super.derive(typeof size === "number" ? size : undefined), { isCount: true });
+    const count = Object.assign(super.derive(typeof size === "number" ? size : undefined), { isCount: true });
+    return axis === 0 ? count : asWidth(count);
   }
 
   override knownAttribute(name: string): Value | undefined {
@@ -113,6 +115,16 @@ export function stacked(sample: Unknown, size: number): UnreadArray {
   const own = (sample instanceof UnreadArray && sample.outline) || new Outline();
   const outline = own.changing(0, () => [{ size }]);
   return Object.assign(UnreadArray.like(sample, outline), { batchSize: size });
+}
+
+/** `data` as a batch of as many rows as the source says that it has, or else of `guessRows()`. */
+export function asRows(data: Unknown, guessRows: () => number | undefined): UnreadArray | undefined {
+  const own = (data instanceof UnreadArray && data.outline) || new Outline();
+  const stated = own.axes[0]?.size;
+  const size = typeof stated === "number" ? stated : guessRows();
+  if (size === undefined) return undefined;
+  const outline = own.changing(1, () => [{ size }]);
+  return Object.assign(UnreadArray.like(data, outline), { batchSize: size, namedAt: data.namedAt });
 }
 
 /** Tells an unread array the one shape that it can have here. */

@@ -16,6 +16,7 @@ import {
   Unknown,
   type Value,
 } from "../../python";
+import { asWidth } from "../../python/runtime/counts";
 import { DTYPES } from "../../tensor";
 import { UnreadArray, unreadClass, UnreadShape } from "./batches";
 import { type Axis, Outline } from "./outline";
@@ -36,7 +37,11 @@ const CASTS: Record<string, string | undefined> = {
   bool: "bool",
 };
 
-const outlineOf = (value: Value): Outline | undefined => (value instanceof UnreadArray ? value.outline : new Outline());
+/** Of a batch whose outline is lost, nothing more can be learnt. Any other array starts afresh. */
+function outlineOf(value: Value): Outline | undefined {
+  if (!(value instanceof UnreadArray)) return new Outline();
+  return value.outline ?? (value.batchSize === undefined ? new Outline() : undefined);
+}
 
 function sliced(axis: Axis, slice: PySlice): Axis {
   const isWhole = slice.start === null && slice.stop === null && slice.step === null;
@@ -75,6 +80,7 @@ function itemOfUnknown(self: Value, boxed: Value): Value {
     const stop = key instanceof PySlice && !key.start && key.step === null ? key.stop : null;
     return typeof stop === "number" && stop > 0 ? self.leading(stop) : self.derive();
   }
+  if (self.path?.endsWith(".shape") && typeof key === "number" && key !== 0) return asWidth(self.derive());
   const member = self instanceof UnreadArray ? self.fieldMember : undefined;
   if (member && (typeof key === "string" || typeof key === "number")) return member(key);
   const parts = key instanceof PyTuple ? key.items : [key];
@@ -151,8 +157,13 @@ function dtypeAmong(values: Value[]): string | undefined {
 /** An array that is made with one unknown size still has its others. */
 function filled(cause: Unknown, shape: Value, options: Value[]): Unknown {
   const isListed = shape instanceof PySequence && !shape.unknownSize;
-  const sizes = isListed ? shape.items : shape === cause && !cause.path?.endsWith("shape") && !(cause instanceof UnreadShape) ? [cause] : undefined;
-  const known = (size: Value): number | undefined => size instanceof Unknown && size.guess === undefined ? undefined : asIndex(size);
+  const sizes = isListed
+    ? shape.items
+    : shape === cause && cause.isCount && !cause.path?.endsWith("shape") && !(cause instanceof UnreadShape)
+      ? [cause]
+      : undefined;
+  const known = (size: Value): number | undefined =>
+    size instanceof Unknown && size.guess === undefined ? undefined : asIndex(size);
   const outline = sizes ? Outline.of(sizes.map(known)) : shape instanceof UnreadShape ? shape.array.outline : undefined;
   return UnreadArray.like(cause, outline, dtypeAmong(options));
 }

@@ -29,6 +29,7 @@ _CONTINUOUS = {
 }
 _ATARI_SCREEN = (210, 160, 3)
 _ATARI_ACTIONS = 18
+_USUAL_SIZES = {"observation": 32, "actions": 8}
 
 
 def outcome(what: str) -> object:
@@ -58,3 +59,13 @@ def compiled_spaces(id: str, spaces: ModuleType) -> tuple[object, object] | None
         return None
     _vramlens.assume(f"{id} is taken to have all {_ATARI_ACTIONS} of the console's actions.")
     return spaces.Box(0, 255, _ATARI_SCREEN, np.uint8), spaces.Discrete(_ATARI_ACTIONS)
+
+
+def guessed_spaces(id: str, spaces: ModuleType) -> tuple[object, object]:
+    """For an environment from a package that is not read. Its actions serve as discrete or as continuous."""
+    reason = f"the environment {id} comes from a package that is not read"
+    width, count = [_vramlens.guess_size(f"data:{name}", reason, size) for name, size in _USUAL_SIZES.items()]
+    _vramlens.assume(f"An observation is taken to be {width} numbers, and an action {count}: {reason}.", tentative=True)
+    actions = spaces.Box(-1.0, 1.0, (count,))
+    actions.n = count
+    return spaces.Box(-np.inf, np.inf, (width,)), actions

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import _vramlens
 from _optional import only_if_installed
-from _simulations import compiled_spaces
+from _simulations import compiled_spaces, guessed_spaces
 
 from gym import spaces
 from gym._simulated import SimulatedEnv
@@ -52,7 +52,5 @@ def make(id: str, **options: object) -> object:
     # Releases before version 4 of Ant gave contact forces too.
     if id in ("Ant-v2", "Ant-v3"):
         return SimulatedEnv(spaces.Box(-1.0, 1.0, (111,), "float64"), spaces.Box(-1.0, 1.0, (8,)), id)
-    found = compiled_spaces(id, spaces)
-    if found is None:
-        return _vramlens.unknown(f"the environment {id} comes from a package that is not read")
+    found = compiled_spaces(id, spaces) or guessed_spaces(id, spaces)
     return SimulatedEnv(*found, id)  # type: ignore[arg-type]

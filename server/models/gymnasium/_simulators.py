@@ -1,7 +1,7 @@
 """Stand-ins for what environments simulate."""
 
 import _vramlens
-from _simulations import compiled_spaces, observation_of, outcome
+from _simulations import compiled_spaces, guessed_spaces, observation_of, outcome
 
 _gymnasium = _vramlens.import_module("gymnasium")
 
@@ -27,3 +27,7 @@ def hide_dynamics(env: SimulatedEnv) -> None:
 def compiled_env(id: str) -> SimulatedEnv | None:
     spaces = compiled_spaces(id, _gymnasium.spaces)
     return spaces and SimulatedEnv(*spaces)
+
+
+def guessed_env(id: str) -> SimulatedEnv:
+    return SimulatedEnv(*guessed_spaces(id, _gymnasium.spaces))

@@ -11,6 +11,8 @@ from _data_files import table_head
 # Filters are taken to keep every row, which gives the upper bound.
 _KEEPING_SHAPE = """abs bfill clip copy drop_duplicates dropna ffill fillna interpolate query replace
 reset_index round sort_index sort_values""".split()
+_COUNTING = ("max", "nunique")
+_READING_CELLS = "cat describe dt groupby idxmax mean median min quantile std str sum unique value_counts".split()
 _QUOTE_NONE = 3
 _ARITHMETIC = "add radd sub rsub mul rmul truediv rtruediv pow and or".split()
 
@@ -46,6 +48,10 @@ class _Table:
     def __getattr__(self, name: str) -> Any:
         if name in _KEEPING_SHAPE:
             return lambda *args, **options: self._rows(self._length)
+        if name in _COUNTING:
+            return lambda *args, **options: len(_vramlens.unknown("it is read from a table"))
+        if name in _READING_CELLS:
+            return _vramlens.unknown("it is read from a table")
         raise AttributeError(name)
 
     def _rows(self, length: int) -> Any:

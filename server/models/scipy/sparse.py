@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 import _vramlens
 import numpy
 
@@ -89,6 +91,12 @@ class spmatrix:
             return self.sum()
         rows, columns = [1 if size is None else size for size in picked]
         return self._like((rows, columns), -(-self.nnz * rows * columns // (self.shape[0] * self.shape[1])))
+
+    def __contains__(self, position: object) -> object:
+        return self.sum()
+
+    def __iter__(self) -> Iterator[object]:
+        return _vramlens.indexed(self.__getitem__, self.shape[0])
 
     def __setitem__(self, key: object, value: object) -> None:
         is_matrix = type(value) is spmatrix

@@ -120,7 +120,7 @@ export class LoopDriver {
     touch(this.frame.held?.pop());
     const cause = this.unknownTripCount;
     this.ownTracer?.finish(cause, this.didDeviceWork);
-    if (cause && this.buildsLayers && this.progress.trainingCount === this.startTraining) {
+    if (cause && this.buildsLayers && this.progress.trainingCount === 0) {
       const remedy = cause.remedy ?? (cause.namedAt && { kind: "comment" as const, text: "# vramlens: value=12" });
       skipped(`The number of layers is unknown: ${cause.reason}.`, remedy, cause.namedAt);
     }
@@ -160,6 +160,7 @@ export class LoopDriver {
     if (!this.canJump && !trains) return true;
     this.didDeviceWork ||= this.progress !== start;
     if (!trains && this.isHopelessForLayers()) return this.leaveLayersOut();
+    if (!trains && this.isTooDearToRepeat(start)) return this.leaveAfterFirstPass();
     this.noticeEndByData();
     if (!trains && !this.ownTracer?.pass && !this.observer && this.isCheap(start)) {
       this.watch(undefined);
@@ -184,6 +185,20 @@ export class LoopDriver {
     this.latestParameters = run.host.parametersMade();
     if (remaining === 0 || remaining === Infinity || this.latestParameters === latestParameters) return false;
     return (remaining > MAX_LAYER_PASSES && this.passesRun >= SAMPLED_ITEMS) || this.stepsSpent >= AFFORDABLE_STEPS;
+  }
+
+  /** A nest of evaluations over unread data would multiply this by the passes that each of its loops takes to settle. */
+  private isTooDearToRepeat({ isInsideLayer }: Progress): boolean {
+    const isEvaluation = this.startTraining > 0 && this.didDeviceWork && !isInsideLayer;
+    return (
+      isEvaluation && this.unknownTripCount !== undefined && this.passesRun === 1 && this.stepsSpent > AFFORDABLE_STEPS
+    );
+  }
+
+  private leaveAfterFirstPass(): false {
+    run.doubts.isOpenAbove = true;
+    assume(`The first pass of this loop is taken to stand for the rest: ${this.unknownTripCount?.reason}.`);
+    return false;
   }
 
   private leaveLayersOut(): false {

@@ -3,7 +3,7 @@
 import type { BranchGuess, ChoiceGuess, Remedy, SizeGuess } from "../../shared/estimate";
 import type { Place } from "../../shared/place";
 import { readSource } from "../../workspace/sources";
-import { sizeGiven } from "./counts";
+import { isWidth, sizeGiven } from "./counts";
 import type { Interval } from "./intervals";
 import { DATA_GUESS, isAboutData } from "./missing-data";
 import { PyFloat, Unknown, type Value } from "./objects";
@@ -124,6 +124,7 @@ export function sourcesOf(values: Unknown[]): SizeGuess[] {
 /** How many classes or words there are taken to be, and how long a sample, when the data that tells is not here. */
 const USUAL_COUNT = 1000;
 const USUAL_LENGTH = 128;
+const USUAL_WIDTH = 32;
 const SIZE_COMMENT = /#\s*vramlens:\s*size\s*=\s*(\d[\d_]*)/;
 
 /** What a `# vramlens: size=` comment says of any unknown size on the running line. */
@@ -135,22 +136,37 @@ function statedSize(): number | undefined {
 }
 
 /** Inside a layer, a made-up size would only clash with the real ones, unless the layers were built from it. */
-function countOfData({ reason, isCount, isInert, namedAt = run.place }: Unknown): SizeGuess | undefined {
-  if (run.isLoadingData && !isInert)
-    return sizeGuess(reason, USUAL_LENGTH, { id: `${DATA_GUESS}length:${namedAt.file}:${namedAt.line}` });
-  const id = `${DATA_GUESS}count:${reason}`;
+function countOfData(count: Unknown): SizeGuess | undefined {
+  const { reason, isCount } = count;
+  const id = `${DATA_GUESS}${isWidth(count) ? "width" : "count"}:${reason}`;
   const isGuessable =
     isCount && isAboutData(reason) && (run.doubts.sizes.has(id) || !run.host.progress().isInsideLayer);
-  return isGuessable ? sizeGuess(reason, USUAL_COUNT, { id }) : undefined;
+  return isGuessable ? sizeGuess(reason, isWidth(count) ? USUAL_WIDTH : USUAL_COUNT, { id }) : undefined;
+}
+
+/** The size that `value` is taken to be for want of data, and the guesses that this follows from. */
+function sizeOfData(value: Unknown): [size: number | undefined, sources: SizeGuess[]] {
+  const { reason, isInert, namedAt = run.place } = value;
+  if (run.isLoadingData && !isInert) {
+    const length = sizeGuess(reason, USUAL_LENGTH, { id: `${DATA_GUESS}length:${namedAt.file}:${namedAt.line}` });
+    return [length.value, [length]];
+  }
+  const sources: SizeGuess[] = [];
+  const size = sizeGiven(value, (count) => {
+    const guess = countOfData(count);
+    if (guess) sources.push(guess);
+    return guess?.value;
+  });
+  return [size, sources];
 }
 
 /** For a size that must be known: the guess, listed as assumed; or else `fallback`, listed as skipped work. */
 export function settle(value: Unknown, fallback: Value): Value {
   const stated = statedSize();
   if (stated !== undefined) return stated;
-  const count = value.guess === undefined && typeof fallback === "number" ? countOfData(value) : undefined;
+  const lacksSize = value.guess === undefined && typeof fallback === "number";
   const { namedAt, bounds } = value;
-  const [guess, sources] = count ? [sizeGiven(value, count.value), [count]] : [value.guess, value.sources];
+  const [guess, sources] = lacksSize ? sizeOfData(value) : [value.guess, value.sources];
   const isPlain = typeof guess === "number" || typeof guess === "string";
   const text = `# vramlens: ${namedAt ? "value" : "size"}=${JSON.stringify(isPlain ? guess : USUAL_COUNT)}`;
   const isAskable = namedAt !== undefined || guess === undefined || typeof guess === "number";

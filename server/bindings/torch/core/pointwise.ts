@@ -1,5 +1,5 @@
 // torch's elementwise operators. Each is a function, a method, and a method that works in place.
-import { asString, Native, PyList, PySequence, toArray, type Value } from "../../../python";
+import { asString, Native, PyList, PySequence, toArray, Unknown, type Value } from "../../../python";
 import { emptyLike, type Tensor } from "../../../tensor";
 import { checkFits } from "../../../tensor/checks";
 import { type Operand, scalarValue } from "../../../tensor/operand";
@@ -38,6 +38,7 @@ for (const names of UNARY.split(/\s+/)) {
 }
 
 function pair(input: Value, other: Value): Operand[] {
+  if (other instanceof Unknown && !unwrap(input)) return [asTensor(other)];
   return [unwrap(other) ? asOperand(input) : asTensor(input), asOperand(other)];
 }
 

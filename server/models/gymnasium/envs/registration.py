@@ -26,7 +26,7 @@ def make(
     id: object, max_episode_steps: int | None = None, disable_env_checker: object = None, **kwargs: object
 ) -> object:
     # The package's own classes import this module while they are being defined.
-    from gymnasium._simulators import compiled_env, hide_dynamics
+    from gymnasium._simulators import compiled_env, guessed_env, hide_dynamics
 
     if _vramlens.is_unknown(id):
         return id
@@ -38,7 +38,7 @@ def make(
     if id not in _installed.registry:
         _register_built_in(id)
     if not any([name.startswith(id) for name in _installed.registry]):
-        return _vramlens.unknown(f"the environment {id} comes from a package that is not read")
+        return guessed_env(id)
     # Without a time limit there is no counter of steps to follow. An episode may end at any step all the same.
     made = _installed.make(id, -1, True, **{**kwargs, "render_mode": None})
     hide_dynamics(made.unwrapped)

@@ -27,3 +27,17 @@ class Process(Thread):
 
 def get_context(method: str | None = None) -> Any:
     return sys.modules[__name__]
+
+
+class Manager:
+    """What it shares are plain objects, since there is one process."""
+
+    dict, list, Queue, Lock = dict, list, Queue, Lock
+
+    def __enter__(self) -> Manager:
+        return self
+
+    def shutdown(self, *error: object) -> None:
+        pass
+
+    __exit__ = shutdown

@@ -7,6 +7,8 @@ import _vramlens
 
 __overlay__ = True
 _installed = _vramlens.installed(__name__)
+if _vramlens.is_unknown(_installed):
+    _installed = _vramlens.installed("timm.models.registry")
 
 
 def _register(model_name: str) -> bool:

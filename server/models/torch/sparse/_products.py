@@ -7,10 +7,15 @@ from torch import Tensor
 from torch.sparse._matrix import SparseTensor, count_entries, laid_out
 
 NAMES = ("addmm", "bmm", "linear", "matmul", "mm", "mv", "rmatmul")
+_SORTING_COPIES = 8
 
 
 def _times_dense(matrix: SparseTensor, dense: Tensor) -> Tensor:
     shape = (*matrix.shape[:-1], dense.shape[-1])
+    if matrix.layout == torch.sparse_csc:
+        # It is sorted by rows first, through several copies of its indices.
+        dense.new_empty(_SORTING_COPIES, matrix._nnz(), dtype=torch.int64)
+        matrix = laid_out(matrix.values().clone(), matrix.shape, torch.sparse_csr)
     # The product is computed as a sum with zeros.
     working = [dense.new_zeros(shape)]
     out = dense.new_empty(shape)

@@ -2,6 +2,8 @@
 
 from typing import Any, Self
 
+import _vramlens
+
 import torch.nn.functional as F
 from torch.nn.modules.linear import Weighted
 from torch.nn.parameter import Parameter, new_parameter
@@ -21,7 +23,8 @@ class _Table(Weighted):
 
     @classmethod
     def from_pretrained(cls, embeddings: Any, freeze: bool = True, *args: Any, **kwargs: Any) -> Self:
-        table = cls(embeddings.shape[0], embeddings.shape[1], *args, _weight=embeddings, **kwargs)
+        known = None if _vramlens.is_unknown(embeddings) else embeddings
+        table = cls(embeddings.shape[0], embeddings.shape[1], *args, _weight=known, **kwargs)
         table.weight.requires_grad_(not freeze)
         return table
 
