@@ -19,6 +19,9 @@ const MAX_SIZE = 1 << 20;
 const RATIOS_TRIED = 3;
 /** Sides are nearly always multiples of this. */
 const SIDE_STEP = 8;
+const TOO_SMALL = /Kernel size can't be greater|too small/;
+
+const isSideOfInput = (id: string): boolean => /side|image|depth/.test(id);
 
 /** The model has rejected something. That may be for a guess about the data. */
 export function noteMisfit(message: string): void {
@@ -46,7 +49,7 @@ function sizesAtOdds(message: string): number[] {
 
 /** What the guess would be if one of the sizes at odds grew with it, or with its square, and had to equal another. */
 function ratiosFor({ id, value, candidates }: SizeGuess, sizes: number[]): { size: number; doubt: number }[] {
-  const isSide = /side|image|depth/.test(id);
+  const isSide = isSideOfInput(id);
   const ratios = sizes.flatMap((got) =>
     sizes.filter((wanted) => wanted !== got).map((wanted) => ({ got, ratio: wanted / got })),
   );
@@ -65,6 +68,12 @@ function ratiosFor({ id, value, candidates }: SizeGuess, sizes: number[]): { siz
     .slice(0, RATIOS_TRIED);
 }
 
+/** A complaint that an input is too small names no size to aim at. The least that will do is the likeliest. */
+function stepsUpFrom({ id, value }: SizeGuess): { size: number; doubt: number }[] {
+  const sizes = isSideOfInput(id) ? [2 * value, 4 * value] : [value + 1, value + 2, value + 4, 2 * value, 4 * value];
+  return sizes.map((size, rank) => ({ size, doubt: 1 + rank / sizes.length }));
+}
+
 /** Likeliest first. */
 function changesToTry({ doubts }: Trial, { message }: Misfit): Overrides[] {
   const sizes = sizesAtOdds(message);
@@ -75,7 +84,8 @@ function changesToTry({ doubts }: Trial, { message }: Misfit): Overrides[] {
   for (const guess of doubts.sizes.values()) {
     if (!guess.id.startsWith(DATA_GUESS)) continue;
     const usual = guess.candidates.map((size, rank) => ({ size, doubt: 2.5 + rank }));
-    const others = [...ratiosFor(guess, sizes), ...usual].filter(({ size }) => size !== guess.value);
+    const aimed = TOO_SMALL.test(message) ? stepsUpFrom(guess) : ratiosFor(guess, sizes);
+    const others = [...aimed, ...usual].filter(({ size }) => size !== guess.value);
     ranked.push(...others.map(({ size, doubt }) => ({ change: { [guess.id]: size }, doubt })));
   }
   return ranked.sort((a, b) => a.doubt - b.doubt).map(({ change }) => change);

@@ -40,7 +40,7 @@ export * from "./runtime/natives";
 export { intFrom, modulo, numberOf, roundHalfEven } from "./runtime/numbers";
 export * from "./runtime/objects";
 export { binaryOp, inPlaceOp, offsetBetween, unaryOp } from "./runtime/operators";
-export { abandon, assume, inert, type NativeModules, run, skipped, StopRun } from "./runtime/run";
+export { abandon, assume, inert, type NativeModules, run, skipped, StopRun, withdrawSkipped } from "./runtime/run";
 export { checkSize, sliceBounds } from "./runtime/sequences";
 export { floatRepr, repr, str } from "./runtime/text";
 export { importModule } from "./imports/importer";

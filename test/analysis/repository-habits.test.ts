@@ -62,6 +62,44 @@ out = model(torch.Tensor(np.load("train.npz")["x"]).cuda().transpose(1, 3))`);
     expect(result.shape("out")).toEqual([8, 16, 207, 12]);
   });
 
+  test("an input that is too short for a kernel grows by small steps", () => {
+    const result = follow(`seq_len, batch_size = 12, 8
+model = nn.Sequential(*[nn.Conv1d(7, 7, 5) for _ in range(3)]).cuda()
+out = model(torch.Tensor(np.load("train.npz")["x"]).cuda())`);
+    expect(result.shape("out")).toEqual([8, 7, 1]);
+  });
+
+  test("weights that cannot be read are as large as those that they replace", () => {
+    const body = `model, saved = nn.Linear(64, 32), np.load("weights.npz")
+def loaded(name): return nn.Parameter(torch.tensor(saved[name]), requires_grad=name == "w")
+model.weight, model.bias = loaded("w"), loaded("b")
+model.cuda()(torch.zeros(4, 64).cuda()).sum().backward()${STEP}`;
+    expect(follow(body)).toMatchObject({ status: "assumed", parameterBytes: 65 * 32 * 4, gradientBytes: 64 * 32 * 4 });
+    expect(follow(body.replace("model.bias =", "model.extra =")).status).toBe("partial");
+  });
+
+  test("a generator over a stream gives as many batches as the script counts on", () => {
+    const result = follow(`class Stream(torch.utils.data.IterableDataset):
+    def __iter__(self):
+        while True: yield torch.zeros(64)
+def batches():
+    for x in torch.utils.data.DataLoader(Stream(), 4): yield x.cuda()
+model, stream = nn.Linear(64, 32).cuda(), batches()
+for _ in range(1000):
+    model(next(stream)).sum().backward()${STEP}`);
+    expectWholeStep(result);
+    expect(result.possibleErrors).toEqual([]);
+  });
+
+  test("a set grows in place", () => {
+    const { output } = interpret(`seen = same = {1}
+seen.update([2, 1], (3,))
+seen |= {4}
+seen -= {2}
+print(same)`);
+    expect(output).toBe("{1, 3, 4}\n");
+  });
+
   test("a column's largest value is a count", () => {
     const body = `import pandas
 table = torch.zeros(pandas.read_csv("a.csv")["user"].max() + 1, 8).cuda()`;

@@ -18,7 +18,7 @@ import {
   toArray,
   Unknown,
 } from "../../python";
-import { stacked } from "../bridge";
+import { stacked, UnreadArray } from "../bridge";
 import { batches, isLabel, loadBatch } from "./fields";
 import { dataSize, namedBatchSize, peekSize, samplingRate } from "./sizes";
 
@@ -50,6 +50,7 @@ export const BATCH_NATIVES: NativeModules = {
       "named_batch_size()": namedBatchSize,
       "latest_size()": () => batches().latestSize,
       "is_being_made()": () => run.isMakingBatch,
+      "is_array(value)": (value) => value instanceof UnreadArray,
       "is_path(sample)": (sample) => expect(sample, Unknown).attrs?.has("_is_path") ?? false,
       "has_missed_data()": () => absences().count > 0 || [...run.reasons].some(isAboutMissingFile),
       "behind_firewall(action)": (action) => behindFirewall(SAMPLER_STEPS, () => call(action, [])),

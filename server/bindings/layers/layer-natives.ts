@@ -20,6 +20,7 @@ import {
   run,
   setAttr,
   setOrdinaryAttr,
+  Unknown,
   type Value,
 } from "../../python";
 import { noGrad, session, type Tensor } from "../../tensor";
@@ -40,6 +41,7 @@ import {
   tableOf,
   userLayers,
 } from "./tree";
+import { inPlaceOf, unsizedParameter } from "./unread-parameters";
 
 const pairs = (named: Named[]): PyList => new PyList(named.map((pair) => new PyTuple(pair)));
 const values = (named: Named[]): PyList => new PyList(named.map((pair) => pair[1]));
@@ -84,7 +86,8 @@ function forEachChild(
   }
 }
 
-function setMember(layer: PyObject, name: string, value: Value, tables: string[]): void {
+function setMember(layer: PyObject, name: string, given: Value, tables: string[]): void {
+  const value = given instanceof Unknown ? inPlaceOf(tableOf(layer, "_parameters")?.get(name), given) : given;
   const wanted = classOf(value).lookup("_member_table");
   let current: string | undefined;
   for (const table of tables) if (tableOf(layer, table)?.map.has(name)) current ??= table;
@@ -180,6 +183,7 @@ export function layerNatives(children: ChildTable): Record<string, Native> {
       "convert_children(layer, apply, convert)": (layer, apply, convert) =>
         forEachChild(layer, children, expect(apply, PyFunction), convert, (child) => convertTensors(child, convert)),
       "convert_tensors(layer, convert)": convertTensors,
+      "unsized_parameter(data, make_like)": (data, makeLike) => unsizedParameter(expect(data, Unknown), makeLike),
       "mark_parameter(tensor)": (tensor) => unwrap(tensor)?.markParameter(),
     }),
   };

@@ -41,3 +41,6 @@ def is_being_made() -> bool:
 
 def latest_size() -> int | None:
     """That of the batch that was loaded last."""
+
+def is_array(value: object) -> bool:
+    """Whether it is unknown, but known to be an array."""

@@ -5,6 +5,7 @@ from __future__ import annotations
 import builtins
 from typing import Any
 
+from _batches import is_array
 from _vramlens import is_unknown
 
 _CODES = {"f": "float", "i": "int", "u": "uint", "c": "complex"}
@@ -34,7 +35,7 @@ class generic:
 
     def __new__(cls: Any, value: Any = 0) -> Any:
         if is_unknown(value):
-            return value
+            return value.astype(cls.__name__) if is_array(value) else value
         if hasattr(value, "__len__") and not isinstance(value, str):
             from ._creation import array
 

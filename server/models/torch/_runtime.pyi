@@ -33,6 +33,9 @@ def iterate_tensors(layer: object, table: str) -> Iterator[Any]:
 
 def named_tensors(layer: Any, table: str, prefix: str, recurse: bool, distinct: bool) -> list[tuple[str, Any]]: ...
 def tensors(layer: Any, table: str, recurse: bool) -> list[Any]: ...
+def unsized_parameter(data: object, make_like: object) -> object:
+    """An unknown, which `make_like` turns into a parameter if it is assigned over one."""
+
 def mark_parameter(tensor: Any) -> None: ...
 def set_role(value: Any, role: str) -> None:
     """Gives a role to a tensor, or to those inside a list, tuple or dict."""

@@ -4,7 +4,8 @@ import { Varying } from "../loops/varying";
 import { call, callSpecial } from "../runtime/calls";
 import { compare, equals, isTruthy, truthOf } from "../runtime/comparison";
 import { PyDict } from "../runtime/dicts";
-import { attempt, raise } from "../runtime/errors";
+import { attempt, exceptions, isCaughtByName, raise } from "../runtime/errors";
+import { PyGenerator } from "../runtime/generators";
 import { sourcesOf } from "../runtime/guesses";
 import { ANY_NUMBER } from "../runtime/intervals";
 import { getItem, lengthOf, varyingSize } from "../runtime/items";
@@ -123,7 +124,8 @@ export const ITERATION_FUNCTIONS = natives({
     if (rest instanceof Unknown) run.sampled = { cause: rest };
     if (iterator instanceof Unknown) return iterator.derive();
     if (iterator instanceof PyIterator) {
-      const item = iterator.next();
+      const isCountedOn = fallback === undefined && !isCaughtByName(exceptions.StopIteration);
+      const item = isCountedOn && iterator instanceof PyGenerator ? iterator.demand() : iterator.next();
       return item === undefined && fallback !== undefined ? fallback : orStop(item, iterator);
     }
     const advance = (): Value => callSpecial(iterator, "__next__") ?? null;

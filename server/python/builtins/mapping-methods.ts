@@ -139,8 +139,10 @@ for (const [method, operator, combine] of SET_OPERATIONS) {
     return result;
   };
   const applyInPlace = (self: Value, others: Value[]): Value => {
-    const result = apply(self, others).members;
-    members(self).clear();
+    // A set that grows a little at a time must not be copied each time.
+    const grows = method === "union";
+    const result = apply(grows ? new PySet([]) : self, others).members;
+    if (!grows) members(self).clear();
     update(members(self), result);
     return self;
   };

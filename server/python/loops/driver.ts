@@ -120,7 +120,7 @@ export class LoopDriver {
     touch(this.frame.held?.pop());
     const cause = this.unknownTripCount;
     this.ownTracer?.finish(cause, this.didDeviceWork);
-    if (cause && this.buildsLayers && this.progress.trainingCount === 0) {
+    if (cause && this.buildsLayers && run.host.progress().trainingCount === 0) {
       const remedy = cause.remedy ?? (cause.namedAt && { kind: "comment" as const, text: "# vramlens: value=12" });
       skipped(`The number of layers is unknown: ${cause.reason}.`, remedy, cause.namedAt);
     }

@@ -31,6 +31,12 @@ export class PyGenerator extends PyIterator {
     return this.resume(null);
   }
 
+  /** An item that the script counts on. It is no part of the sample after which data of unknown length is cut off. */
+  demand(): Value | undefined {
+    this.frame.resumptions--;
+    return this.next();
+  }
+
   override remaining(): Unknown | undefined {
     return this.unknownCount;
   }

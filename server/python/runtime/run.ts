@@ -156,6 +156,11 @@ export function skipped(message: string, remedy?: Remedy, place = run.place): vo
   note("skipped", message, remedy, place);
 }
 
+/** The work that was listed at `place` has been counted after all. */
+export function withdrawSkipped({ file, line }: Place): void {
+  run.notes.delete(`skipped:${file}:${line}`);
+}
+
 /** Ends the run with what it has so far. */
 export function abandon(message: string): never {
   skipped(message);

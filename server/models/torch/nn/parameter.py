@@ -15,8 +15,7 @@ class Parameter(Tensor):
         if data is None:
             data = torch.empty(0)
         elif _vramlens.is_unknown(data):
-            _vramlens.skipped(f"A parameter of unknown size is left out: {_vramlens.reason_of(data)}")
-            return data
+            return _runtime.unsized_parameter(data, lambda like: Parameter(torch.empty_like(like), requires_grad))
         parameter = Tensor._make_subclass(cls, data, requires_grad)
         _runtime.mark_parameter(parameter)
         return parameter
