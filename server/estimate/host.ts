@@ -119,6 +119,11 @@ export class RunHost implements Host, LoopLedger {
     return moduleName.split(".")[0] === context.framework?.name;
   }
 
+  isRivalFramework(moduleName: string): boolean {
+    const running = context.framework?.name;
+    return running !== undefined && moduleName === (running === "torch" ? "paddle" : "torch");
+  }
+
   observeValue(site: NameSite, value: Value): void {
     if (!(value instanceof TensorValue)) return;
     const { tensor } = value;

@@ -15,6 +15,8 @@ const SMALLEST_BLOCK_BYTES = 512;
 const OBJECTS_PER_STEP = 32;
 /** Extrapolated growth is listed once it is this share of what is allocated. */
 const NOTABLE_GROWTH = 0.01;
+/** The allocator takes no less than this from the device at a time. */
+const SMALLEST_SEGMENT_BYTES = 2 << 20;
 
 /** What the loops of one run share. */
 export interface LoopLedger {
@@ -40,6 +42,7 @@ export function influenceOfWrite(storage: Storage): Influence | undefined {
 }
 
 export class LoopMemory implements LoopObserver {
+  isCreeping = false;
   private readonly seenWork = new Set<number>();
   private readonly seenSizes = new Set<number>();
   private latest: PassMemory | undefined;
@@ -51,6 +54,9 @@ export class LoopMemory implements LoopObserver {
   private steadyGain = 0;
   /** Something that a growing pass left behind. Extrapolated growth lives as long as it does. */
   private survivor: Allocation | undefined;
+
+  /** What the last pass of new work allocated, and how much more that was than the one before. */
+  private allocated = { bytes: NaN, rise: NaN };
 
   /** Once a loop has trained, all its passes are measured. */
   private hasTrained = false;
@@ -64,7 +70,7 @@ export class LoopMemory implements LoopObserver {
     return this.steadyGain > 0;
   }
 
-  measure(start: Progress): PassMemory | undefined {
+  measure(start: Progress, remaining: number): PassMemory | undefined {
     const { log } = this.ledger;
     const trains = log.stepCount + log.backwardCount !== start.trainingCount;
     const work = (log.digest - start.digest) | 0;
@@ -73,7 +79,9 @@ export class LoopMemory implements LoopObserver {
     this.seenWork.add(work);
     this.stepCount = log.stepCount;
     // Layers in a stack leave memory the same but are not alike, so outside training the work must repeat too.
-    if (isNewWork && !trains && !this.hasTrained) return (this.latest = this.liveBytes = undefined);
+    const isUnsettled = isNewWork && !trains && !this.hasTrained;
+    this.isCreeping = isUnsettled && this.onlyCreeps(start, remaining);
+    if (isUnsettled && !this.isCreeping) return (this.latest = this.liveBytes = undefined);
     this.hasTrained ||= trains;
     const { live, state } = this.survey();
     const bytes = live.reduce((sum, allocation) => sum + Math.max(allocation.bytes, SMALLEST_BLOCK_BYTES), 0);
@@ -88,6 +96,18 @@ export class LoopMemory implements LoopObserver {
     this.latest = memory;
     // With nothing to compare the size with, the pass may have gained anything.
     return isFirst && !trains ? undefined : memory;
+  }
+
+  /** An evaluation that appends to a history never repeats, though all that it will ever add may be next to nothing. */
+  private onlyCreeps(start: Progress, remaining: number): boolean {
+    const { events, stepCount } = this.ledger.log;
+    if (stepCount === 0 || start.isInsideLayer) return false;
+    const before = this.allocated;
+    const made = events.slice(start.eventCount).filter((event) => event instanceof Allocation);
+    const bytes = made.reduce((sum, allocation) => sum + allocation.bytes, 0);
+    const rise = bytes - before.bytes;
+    this.allocated = { bytes, rise };
+    return rise > 0 && rise === before.rise && rise * remaining < SMALLEST_SEGMENT_BYTES;
   }
 
   private survey(): { live: Allocation[]; state: number } {

@@ -62,6 +62,12 @@ out = model(torch.Tensor(np.load("train.npz")["x"]).cuda().transpose(1, 3))`);
     expect(result.shape("out")).toEqual([8, 16, 207, 12]);
   });
 
+  test("an unread input is on the GPU that the model is on", () => {
+    const result = follow(`batch_size, model = 8, nn.Linear(64, 32).to("cuda:3")
+model(torch.Tensor(np.load("train.npz")["x"]).to("cuda:3")).sum().backward()${STEP}`);
+    expect(result).toMatchObject({ parameterBytes: 65 * 32 * 4, gradientBytes: 65 * 32 * 4, possibleErrors: [] });
+  });
+
   test("an input that is too short for a kernel grows by small steps", () => {
     const result = follow(`seq_len, batch_size = 12, 8
 model = nn.Sequential(*[nn.Conv1d(7, 7, 5) for _ in range(3)]).cuda()
@@ -89,6 +95,19 @@ for _ in range(1000):
     model(next(stream)).sum().backward()${STEP}`);
     expectWholeStep(result);
     expect(result.possibleErrors).toEqual([]);
+  });
+
+  test("an evaluation whose history grows by a few bytes is not run to its end", () => {
+    const { output } = interpret(`${HEAD}model = nn.Linear(4, 4).cuda()
+model(torch.zeros(1, 4).cuda()).sum().backward()${STEP}
+for episode in range(100):
+    seen = torch.zeros(1, 4).cuda()
+    for step in range(9000):
+        seen = torch.cat([seen, model(seen[-1:]).detach()])
+        print()
+print(episode, step)`);
+    expect(output).toMatch(/\n99 8999\n$/);
+    expect(output.length).toBeLessThan(1000);
   });
 
   test("a set grows in place", () => {
@@ -207,6 +226,32 @@ model = nn.Linear(env.observation_space.shape[0], env.action_space.n).cuda()
 model(torch.FloatTensor(env.reset()).cuda()).sum().backward()${STEP}`);
     expectWholeStep(result);
     expect(result.peakRangeBytes[1]).toBeNull();
+  });
+
+  test("an installed package picks its backend by a flag that a function sets", () => {
+    const files = {
+      "__init__.py": `from agents.flags import HAS_PADDLE
+if HAS_PADDLE:
+    from agents.for_paddle import *
+else:
+    from agents.for_torch import *`,
+      "flags.py": `HAS_PADDLE = None
+def detect():
+    global HAS_PADDLE
+    try:
+        import paddle
+        HAS_PADDLE = True
+    except ImportError:
+        HAS_PADDLE = False
+detect()`,
+      "for_paddle.py": "BACKEND = 'paddle'",
+      "for_torch.py": "BACKEND = 'torch'",
+    };
+    const installed = Object.fromEntries(
+      Object.entries(files).map(([name, text]) => [`.venv/lib/python3.12/site-packages/agents/${name}`, text]),
+    );
+    for (const framework of ["torch", "paddle"])
+      expect(interpret(`import agents, ${framework}\nprint(agents.BACKEND)`, installed).output).toBe(`${framework}\n`);
   });
 
   test("a search of a sparse matrix ends", () => {

@@ -13,11 +13,11 @@ import {
   Unknown,
   type Value,
 } from "../../python";
-import { bool, empty, float64, HOST, isInexact, type Shape, Tensor } from "../../tensor";
+import { bool, empty, float64, HOST, int64, isInexact, type Shape, Tensor, uint8 } from "../../tensor";
 import { cast, clone } from "../../tensor/ops/copy";
 import { arange, full } from "../../tensor/ops/creation";
 import { einsum } from "../../tensor/ops/einsum";
-import { getItem, setItem } from "../../tensor/ops/indexing";
+import { getItem, setItem, type Subscript } from "../../tensor/ops/indexing";
 import { cat, flip, repeat, repeatInterleave, roll } from "../../tensor/ops/join";
 import { matmul } from "../../tensor/ops/matmul";
 import { pointwise, where } from "../../tensor/ops/pointwise";
@@ -101,10 +101,14 @@ function elementwise(name: string, values: Value[]): Tensor {
   });
 }
 
+/** Bytes are positions here, as when an image is put through a table. To PyTorch they are a mask. */
+const indicesOf = (key: Value): Subscript[] =>
+  subscriptsOf(key).map((part) => (part instanceof Tensor && part.dtype === uint8 ? cast(part, int64) : part));
+
 function assign(array: Value, key: Value, value: Value): void {
   const target = arrayOf(array);
   if (value instanceof Unknown) target.storage.content = undefined;
-  else setItem(target, subscriptsOf(key), scalarOf(value) ?? arrayOf(value));
+  else setItem(target, indicesOf(key), scalarOf(value) ?? arrayOf(value));
 }
 
 const TABLE: Record<string, Operator> = {
@@ -124,7 +128,7 @@ const TABLE: Record<string, Operator> = {
   },
   "arange(start, stop, step, dtype)": (start, stop, step, dtype) =>
     wrapArray(arange(asNumber(start), asNumber(stop), asNumber(step), dtypeNamed(dtype) ?? float64, HOST)),
-  "get_item(a, key)": (a, key) => wrapResult(getItem(arrayOf(a), subscriptsOf(key))),
+  "get_item(a, key)": (a, key) => wrapResult(getItem(arrayOf(a), indicesOf(key))),
   "set_item(a, key, value)": assign,
   "pointwise(name, *operands)": (name, operands) => wrapResult(elementwise(asString(name), toArray(operands))),
   "reduce(name, a, axis, keepdims)": (name, a, axis, keep) =>

@@ -6,7 +6,16 @@ from typing import Any
 
 from _vramlens import inert
 
-Timer = current_thread = main_thread = get_ident = inert("threading")
+Timer = inert("threading")
+_only_thread = inert("threading")
+
+
+def current_thread() -> object:
+    """Always the same, since state is often kept in a table by thread."""
+    return _only_thread
+
+
+main_thread = get_ident = current_thread
 
 
 _waiting_daemons: list[Thread] = []

@@ -222,6 +222,11 @@ defineConversion(types.str, "object?, encoding?, errors?", (value = "", encoding
 );
 defineComparisons(types.str, true);
 
+function repeatBytes(self: Value, times: Value): Value {
+  const text = repeat(expect(self, PyBytes).text, times);
+  return typeof text === "string" ? new PyBytes(text) : text;
+}
+
 types.bytes.construct = ([source = 0]) => {
   if (source instanceof Unknown) return source.derive();
   if (typeof source === "number") return new PyBytes(padding("", source, "\0"));
@@ -237,6 +242,8 @@ defineMethods(
     "__iter__(self)": (self) => iterateItems(byteValues(self)),
     "__add__(self, other)": (self, other) =>
       new PyBytes(bounded(expect(self, PyBytes).text + expect(other, PyBytes).text)),
+    "__mul__(self, times)": repeatBytes,
+    "__rmul__(self, times)": repeatBytes,
     "__getitem__(self, key)": (self, key) => {
       const { text } = expect(self, PyBytes);
       return key instanceof PySlice

@@ -29,6 +29,8 @@ export interface Fork {
   choosesSetting: boolean;
   /** The body sets a flag and ends a search. */
   endsSearch: boolean;
+  /** The body is `return True`, as in a test of whether a file is an image. */
+  accepts: boolean;
   isRunning: boolean;
 }
 
@@ -93,6 +95,7 @@ function forkBetween(scope: CompileScope, node: Node, body: readonly Node[], ore
     choosesSetting:
       [...body, ...orelse].some(isSetting) || bodyCalls.some((name) => /^self\.\w*transforms?\d*$/.test(name)),
     endsSearch: body.at(-1)?.kind === "Break" && body.some(isSetting),
+    accepts: body.length === 1 && body[0].kind === "Return" && body[0].value?.kind === "Bool" && body[0].value.value,
     isRunning: false,
   };
 }
@@ -124,7 +127,8 @@ export function followGuess<Result>(
   const [before, parametersBefore] = [host.progress(), host.parametersMade()];
   const id = scope.isUserCode ? fork.id : `${fork.id} ${cause.reason}`;
   // What a script looks for among its data is there, once the data is.
-  const finds = fork.endsSearch && before.trainingCount === 0 && isAboutMissingFile(cause.reason);
+  const isSought = fork.endsSearch || (fork.accepts && run.isLoadingData);
+  const finds = isSought && before.trainingCount === 0 && isAboutMissingFile(cause.reason);
   const chosen = armAt(id, finds || (fork.isEven ? (cause.likely ?? fork.takesBody) : fork.takesBody));
   const { isRunning } = fork;
   run.guessedBranches++;

@@ -66,6 +66,9 @@ export function absoluteName(importer: PyModule, name: string, level: number): s
 
 /** A module that cannot be found is unknown, unless the code is waiting for the ImportError. */
 export function importModule(name: string): Value {
+  // A run follows one framework, and a library that merely tries for another must not take it over.
+  const isTried = run.frame?.layout.origin === "library" && run.host.isRivalFramework(name);
+  if (isTried && isExpected(exceptions.ModuleNotFoundError)) raise("ModuleNotFoundError", `No module named '${name}'`);
   const module = installedArgparse(name) ?? findModule(name) ?? askFinders(name);
   if (module !== undefined) return module;
   const top = name.split(".")[0];
@@ -243,7 +246,12 @@ function resolveName(module: PyModule, record: ModuleRecord, name: string, isSha
   if (own !== undefined || isShallow || name.startsWith("__") || searching.has(name)) return own;
   searching.add(name);
   try {
-    const value = searchStars(record, name, true) ?? loadSubmodule(module, name) ?? searchStars(record, name, false);
+    const search = (): Value | undefined =>
+      module.attrs.get(name) ??
+      searchStars(record, name, true) ??
+      loadSubmodule(module, name) ??
+      searchStars(record, name, false);
+    const value = search() ?? (!name.startsWith("_") && lazy?.chooseStars() ? search() : undefined);
     if (value !== undefined) module.attrs.set(name, value);
     return value === undefined && record.found.lacksLibrary ? notInstalled(`${module.name}.${name}`) : value;
   } finally {

@@ -18,11 +18,15 @@ const MUTATORS = /^(?:update|append|extend|add|insert|setdefault|register\w*|add
 const FILLS_REGISTRY = /^_?register\w*\(\)\s*(?:#.*\s*)*$/;
 const REGISTERS_BY_DECORATOR = /^@(_?register\w*)/;
 const REGISTRATION = /^register\w*\(.*, *(\w+)\)\s*$/;
+const CHOOSES_STAR_IMPORT = /^(?:if|try)\b[^]*?\n[ \t]+from [\w.]+ import \*/;
+const GLOBAL = /\n[ \t]+global ([\w, ]+)/g;
 
 /** An installed file, shared between runs. */
 class LibraryFile {
   readonly outline: Outline;
   private cachedUnit: Unit | undefined;
+  private cachedStarChoices: Chunk[] | undefined;
+  private globals: { names: string[]; owner: string }[] | undefined;
   private readonly relevant = new Map<string, Chunk[]>();
 
   constructor(
@@ -49,11 +53,35 @@ class LibraryFile {
       const own = this.outline.byName.get(name) ?? [];
       // The outline misses an assignment whose annotation takes several lines.
       const isBound = own.length > 0 || this.text.includes(`\n${name}: `);
-      const others = this.outline.others.filter((chunk) => chunk.name !== name && this.affects(chunk, name, isBound));
+      const setters = this.settersOf(name);
+      const others = this.outline.others.filter(
+        (chunk) => chunk.name !== name && (this.affects(chunk, name, isBound) || this.callsAny(chunk, setters)),
+      );
       chunks = [...own, ...others].sort((a, b) => a.start - b.start);
       this.relevant.set(name, chunks);
     }
     return chunks;
+  }
+
+  /** The conditionals that import all of some module's names. */
+  get starChoices(): Chunk[] {
+    return (this.cachedStarChoices ??= this.outline.others.filter(({ start, end }) =>
+      CHOOSES_STAR_IMPORT.test(this.text.slice(start, end)),
+    ));
+  }
+
+  /** The functions that declare `name` global. */
+  private settersOf(name: string): string[] {
+    this.globals ??= [...this.text.matchAll(GLOBAL)].map(({ index, 1: names }) => ({
+      names: names.split(/[, ]+/),
+      owner: /\w+/.exec(this.text.slice(this.text.lastIndexOf("\ndef ", index) + "\ndef ".length, index))?.[0] ?? "",
+    }));
+    return this.globals.filter(({ names }) => names.includes(name)).map(({ owner }) => owner);
+  }
+
+  private callsAny({ name, start, end }: Chunk, functions: string[]): boolean {
+    const isCalled = (each: string): boolean => new RegExp(`^ *${each}\\(`, "m").test(this.text.slice(start, end));
+    return name === undefined && functions.some(isCalled);
   }
 
   private isDefinition(name: string): boolean {
@@ -142,20 +170,29 @@ export class LazyNames {
   }
 
   force(name: string): Value | undefined {
-    for (const chunk of this.file.chunksFor(name)) {
-      if (this.started.has(chunk)) continue;
-      this.started.add(chunk);
-      // The statement belongs to import time, so no loop or handler of the code that needed the name applies to it.
-      const { frame, loop } = run;
-      run.frame = run.loop = undefined;
-      try {
-        runTopLevel(this.file.unit, this.file.bodyOf(chunk), this.module);
-        fillOnDemand(this.module.attrs.get(name), this.module.name, this.path);
-      } finally {
-        run.frame = frame;
-        run.loop = loop;
-      }
-    }
+    for (const chunk of this.file.chunksFor(name)) this.runOnce(chunk, name);
     return this.module.attrs.get(name);
+  }
+
+  /** Which module a conditional takes all names from shows only by running it. False if none was left to run. */
+  chooseStars(): boolean {
+    const waiting = this.file.starChoices.filter((chunk) => !this.started.has(chunk));
+    for (const chunk of waiting) this.runOnce(chunk);
+    return waiting.length > 0;
+  }
+
+  private runOnce(chunk: Chunk, name?: string): void {
+    if (this.started.has(chunk)) return;
+    this.started.add(chunk);
+    // The statement belongs to import time, so no loop or handler of the code that needed the name applies to it.
+    const { frame, loop } = run;
+    run.frame = run.loop = undefined;
+    try {
+      runTopLevel(this.file.unit, this.file.bodyOf(chunk), this.module);
+      if (name !== undefined) fillOnDemand(this.module.attrs.get(name), this.module.name, this.path);
+    } finally {
+      run.frame = frame;
+      run.loop = loop;
+    }
   }
 }

@@ -166,7 +166,9 @@ export class LoopDriver {
       this.watch(undefined);
       return true;
     }
-    const memory = this.didDeviceWork ? (this.observer ??= run.host.observeLoop()).measure(start) : IDLE;
+    const memory = this.didDeviceWork
+      ? (this.observer ??= run.host.observeLoop()).measure(start, this.remaining)
+      : IDLE;
     if (!this.canJump) return true;
     const tracer = this.ownTracer;
     if (!tracer) {
@@ -263,7 +265,7 @@ export class LoopDriver {
     if (this.passesRun < this.settledFrom) return false;
     if (kindsOfPass > MAX_KINDS_OF_PASS) return true;
     if (!this.didDeviceWork) return this.passesRun >= (this.unknownTripCount ? 2 : SAMPLED_ITEMS + SETTLING_PASSES);
-    if (nest.isRough) return this.passesRun >= FEWEST_PASSES;
+    if (nest.isRough || this.observer?.isCreeping) return this.passesRun >= FEWEST_PASSES;
     return this.passesRun >= (hasInner ? FEW_PASSES : SETTLING_PASSES) && run.steps - nest.startStep > EXPLORING_STEPS;
   }
 

@@ -35,9 +35,11 @@ export interface SkippedPasses extends Pick<PassMemory, "optimizerSteps" | "gain
 /** Follows the memory of one execution of a loop. */
 export interface LoopObserver {
   /** Of the pass that ran from `start` until now. Undefined for work outside training that has not been seen before. */
-  measure(start: Progress): PassMemory | undefined;
+  measure(start: Progress, remaining: number): PassMemory | undefined;
   /** The last two passes each left more allocated. */
   readonly isGrowing: boolean;
+  /** No pass is like the last, but all that they will add is next to nothing. */
+  readonly isCreeping: boolean;
   /** How many optimizer steps may be left out. */
   optimizerStepsToSpare(): number;
   jump(passes: SkippedPasses[]): void;
@@ -74,6 +76,8 @@ export interface Host {
   noteMisfit(message: string): void;
   /** Whether a shipped module is part of a framework, so that its checks are the real ones. */
   isFramework(moduleName: string): boolean;
+  /** Whether it names a framework other than the one that is running. */
+  isRivalFramework(moduleName: string): boolean;
   /** A name or attribute in the user's code held this value. */
   observeValue(site: NameSite, value: Value): void;
   /** Makes the tensor that a `# vramlens: shape=...` comment describes. */

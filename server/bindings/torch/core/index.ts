@@ -1,4 +1,5 @@
 // The native module torch._C.
+import { Allocation } from "../../../memory/log";
 import { Native, type TensorDeclaration, type Value } from "../../../python";
 import { DTYPES, empty, gpu, HOST, session } from "../../../tensor";
 import { addMethods, defineArrayProtocols, operators, wrap } from "../../bridge";
@@ -57,6 +58,8 @@ export function torchCore(): Record<string, Value> {
 /** The tensor that a `# vramlens: shape=...` comment describes. */
 export function declareTensor({ shape, dtype, isOnDevice }: TensorDeclaration): Value {
   const name = dtype?.replace(/^torch\./, "") ?? "";
-  const device = isOnDevice && session.measured === "gpu" ? gpu(session.currentGpu) : HOST;
+  // A script that names "cuda:3" has put its model there, without making that the current GPU.
+  const inUse = session.log.events.findLast((event) => event instanceof Allocation)?.device ?? session.currentGpu;
+  const device = isOnDevice && session.measured === "gpu" ? gpu(inUse) : HOST;
   return wrap(empty(shape, DTYPES.get(DTYPE_ALIASES[name] ?? name) ?? session.defaultDtype, device));
 }
