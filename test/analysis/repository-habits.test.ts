@@ -110,6 +110,17 @@ print(episode, step)`);
     expect(output.length).toBeLessThan(1000);
   });
 
+  test("a batch of graphs that cannot be read has a square adjacency, and a row of positions for each", () => {
+    const result = follow(`batch_size, data, model = 8, np.load("sessions.npz"), nn.Embedding(500, 16).cuda()
+for step in range(2):
+    items, links, order = [torch.tensor(data[name]).cuda() for name in ("items", "links", "order")]
+    hidden = torch.matmul(links, model(items))
+    ordered = torch.stack([hidden[at][order[at]] for at in range(batch_size)])
+    ordered.sum(2).sum().backward()${STEP}`);
+    expectWholeStep(result);
+    expect(result.shape("ordered")).toEqual([8, 128, 16]);
+  });
+
   test("a set grows in place", () => {
     const { output } = interpret(`seen = same = {1}
 seen.update([2, 1], (3,))

@@ -17,6 +17,7 @@ import {
 import { session, TensorError } from "../../tensor";
 import { ForeignOperand, UnknownTensor } from "./arguments";
 import { EXCEPTIONS } from "./rules";
+import { withAdjacency } from "./unread-operands";
 import { afterOperation } from "./unread-operations";
 import { type Result, tensorsIn, toValue } from "./value";
 
@@ -44,7 +45,8 @@ function leaveOut(name: string, cause: Unknown, args: Value[], kwargs: Kwargs | 
     (value) => !isTally(value) && tensorsIn(value).some((tensor) => tensor.device.kind === session.measured),
   );
   // A write in place needs no memory, wherever it goes.
-  if (onDevice && name !== "__setitem__") skipped(`${name} is left out, as an operand is unknown: ${cause.reason}.`, cause.remedy, cause.namedAt);
+  if (onDevice && name !== "__setitem__")
+    skipped(`${name} is left out, as an operand is unknown: ${cause.reason}.`, cause.remedy, cause.namedAt);
   return afterOperation(name, cause, args, kwargs);
 }
 
@@ -55,7 +57,10 @@ export function guarded(name: string, invoke: Native["invoke"]): Native {
     try {
       return invoke(args, kwargs);
     } catch (error) {
-      if (error instanceof UnknownTensor) return leaveOut(name, error.value, args, kwargs);
+      if (error instanceof UnknownTensor) {
+        const completed = withAdjacency(name, args);
+        return completed ? guarded(name, invoke).invoke(completed, kwargs) : leaveOut(name, error.value, args, kwargs);
+      }
       if (error instanceof ForeignOperand)
         return callMethod(error.value, "_operate", [name, new PyTuple(args), PyDict.of([...(kwargs ?? [])])]);
       if (error instanceof TensorError)

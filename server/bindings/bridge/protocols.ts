@@ -35,6 +35,7 @@ import { select, unbind } from "../../tensor/ops/views";
 import { asSample, fillValues } from "../../tensor/values";
 import { asOperand, asTensor, operandOf } from "./arguments";
 import { compareDraw, itemOf, tensorFromData } from "./data";
+import { asPositions } from "./unread-operands";
 import { addMethods, guarded, operators } from "./operators";
 import { guessOpenEnds, noteShift, windowLength } from "./windows";
 import { TensorValue, unwrap, wrap } from "./value";
@@ -88,7 +89,8 @@ export function subscriptsOf(key: Value): Subscript[] {
 }
 
 /** `x[key]`, by a framework's own `read`. */
-export function readAt(x: Tensor, key: Value, read = getItem): Tensor {
+export function readAt(x: Tensor, given: Value, read = getItem): Tensor {
+  const key = asPositions(x, given);
   guessOpenEnds(x, key);
   return pickedBy(key, x, read(x, subscriptsOf(withPlainSlices(x, key))));
 }

@@ -1,6 +1,7 @@
 """Compiled kernels whose source is not Python. What one returns is a guess, so that the rest of the step counts."""
 
 from collections.abc import Callable, Iterator, Sequence
+from typing import TypeGuard
 
 import _vramlens
 
@@ -21,9 +22,16 @@ class _GuessedOutput(Tensor):
         return self.as_subclass(_GuessedOutput) if isinstance(key, int) else self.view_as(self)[key]
 
 
+def _lists_tensors(value: object) -> TypeGuard[Sequence[object]]:
+    """By its first item, since a compiled evaluator may be given millions of numbers."""
+    if _vramlens.is_unknown(value) or not isinstance(value, (list, tuple)) or len(value) == 0:
+        return False
+    return not _vramlens.is_unknown(value[0]) and (isinstance(value[0], Tensor) or _lists_tensors(value[0]))
+
+
 def tensors_among(values: Sequence[object]) -> list[Tensor]:
     known = [value for value in values if not _vramlens.is_unknown(value)]
-    nested = [x for value in known if isinstance(value, (list, tuple)) for x in tensors_among(value)]
+    nested = [x for value in known if _lists_tensors(value) for x in tensors_among(value)]
     return [value for value in known if isinstance(value, Tensor)] + nested
 
 

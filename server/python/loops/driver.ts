@@ -6,7 +6,7 @@ import type { Frame } from "../runtime/frames";
 import { unknown } from "../runtime/guesses";
 import type { LoopObserver, PassMemory, Progress } from "../runtime/host";
 import { SequenceIterator } from "../runtime/iteration";
-import { type PyIterator, Unknown, type Value } from "../runtime/objects";
+import { births, type PyIterator, Unknown, type Value } from "../runtime/objects";
 import { assume, run, skipped } from "../runtime/run";
 import type { Course } from "./simulation";
 import { Tracer } from "./tracer";
@@ -19,6 +19,8 @@ const AFFORDABLE_STEPS = 1_500_000;
 const LIGHT_PASS_STEPS = 2000;
 /** Loops with no device work, which mostly prepare data, run in full up to here. */
 const IDLE_STEPS = 300_000;
+/** The same for those that go through a model's results, which recur with every batch and have no values to keep exact. */
+const RESULT_STEPS = 10_000;
 /** Steps that a nest of loops may spend on passes that differ, before it jumps roughly. More keeps more runs exact. */
 const EXPLORING_STEPS = 600_000;
 /** Passes that a loop gets to settle in, whatever they cost: enough for two rounds of gradient accumulation. */
@@ -61,6 +63,7 @@ export class LoopDriver {
   private progress: Progress = run.host.progress();
   private readonly startTraining = this.progress.trainingCount;
   private readonly startStep = run.steps;
+  private readonly startUnknowns = births.unknowns;
   private readonly startParameters = run.host.parametersMade();
   private latestParameters = this.startParameters;
   private readonly startResumptions: number;
@@ -132,6 +135,11 @@ export class LoopDriver {
 
   private get buildsLayers(): boolean {
     return run.host.parametersMade() !== this.startParameters;
+  }
+
+  /** It works on unknown values once training has begun, as when it scores or draws detections. */
+  private get handlesResults(): boolean {
+    return this.startTraining > 0 && births.unknowns > this.startUnknowns;
   }
 
   private get stepsSpent(): number {
@@ -221,7 +229,8 @@ export class LoopDriver {
     const isLibraryChore = this.frame.layout.origin === "library" && !this.didDeviceWork;
     if ((this.buildsLayers || isLibraryChore) && stepsSpent < AFFORDABLE_STEPS && remaining !== Infinity) return true;
     const projected = remaining === Infinity ? stepsSpent : stepsSpent + (remaining * stepsSpent) / passesRun;
-    if (!this.didDeviceWork) return passesRun < SAMPLED_ITEMS || projected < IDLE_STEPS;
+    if (!this.didDeviceWork)
+      return passesRun < SAMPLED_ITEMS || projected < (this.handlesResults ? RESULT_STEPS : IDLE_STEPS);
     const visitsLayers = this.frame.layout.origin === "library" && stepsSpent < passesRun * LIGHT_PASS_STEPS;
     return projected < (isInsideLayer || visitsLayers ? AFFORDABLE_STEPS : CHEAP_STEPS);
   }

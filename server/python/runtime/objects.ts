@@ -12,7 +12,7 @@ export type Kwargs = Map<string, Value>;
 export type Origin = "user" | "library" | "model";
 
 /** Advances with each traced pass of a loop, which tells what a pass has made from what it has found. */
-export const births = { clock: 0 };
+export const births = { clock: 0, unknowns: 0 };
 
 export class PyObject extends Traced {
   readonly born = births.clock;
@@ -428,6 +428,7 @@ export class Unknown extends PyObject {
     readonly place: Place,
   ) {
     super(types.unknown);
+    births.unknowns++;
   }
 
   /** For a subclass that knows a little about the value after all. */
