@@ -16,6 +16,7 @@ const PROBE_WORK = 3_000_000;
 /** Enough for each optimizer of a GAN. A shape that has come this far is not the cause of a later failure. */
 const PROVING_STEPS = 4;
 const MAX_SIZE = 1 << 20;
+const MAX_SIDE = 4096;
 const RATIOS_TRIED = 3;
 /** Sides are nearly always multiples of this. */
 const SIDE_STEP = 8;
@@ -63,7 +64,7 @@ function ratiosFor({ id, value, candidates }: SizeGuess, sizes: number[]): { siz
       const isDirect = got === value && sizes.includes(size);
       return { size, doubt: isDirect ? 0 : 1 + Number(!candidates.includes(size)) + Number(!isWhole) };
     })
-    .filter(({ size }) => size >= (isSide ? 2 * SIDE_STEP : 1) && size <= MAX_SIZE)
+    .filter(({ size }) => size >= (isSide ? 2 * SIDE_STEP : 1) && size <= (isSide ? MAX_SIDE : MAX_SIZE))
     .sort((a, b) => a.doubt - b.doubt || a.size - b.size)
     .slice(0, RATIOS_TRIED);
 }

@@ -121,6 +121,11 @@ for step in range(2):
     expect(result.shape("ordered")).toEqual([8, 128, 16]);
   });
 
+  test("a matrix cut from unread data broadcasts", () => {
+    const result = follow(`turned = torch.zeros(64, 64, 1, 3).cuda() * np.load("poses.npz")["all"][0, :3, :3]`);
+    expect(result.shape("turned")).toEqual([64, 64, 3, 3]);
+  });
+
   test("a set grows in place", () => {
     const { output } = interpret(`seen = same = {1}
 seen.update([2, 1], (3,))

@@ -61,7 +61,7 @@ function shapeOfData(data: Value): number[] {
 }
 
 /** That of a matrix cut from unread data, as by `poses[i, :3, :4]`. In a sample, channels may yet follow. */
-function statedShapeOf({ outline, batchSize, reason }: UnreadArray): number[] | undefined {
+export function statedShapeOf({ outline, batchSize, reason }: UnreadArray): number[] | undefined {
   const sizes = outline?.axes.map(({ size }) => size) ?? [];
   const shape = sizes.filter((size) => typeof size === "number");
   if (run.isLoadingData || batchSize !== undefined || shape.length < Math.max(2, sizes.length)) return undefined;

@@ -35,7 +35,7 @@ import { select, unbind } from "../../tensor/ops/views";
 import { asSample, fillValues } from "../../tensor/values";
 import { asOperand, asTensor, operandOf } from "./arguments";
 import { compareDraw, itemOf, tensorFromData } from "./data";
-import { asPositions } from "./unread-operands";
+import { asCutMatrix, asPositions } from "./unread-operands";
 import { addMethods, guarded, operators } from "./operators";
 import { guessOpenEnds, noteShift, windowLength } from "./windows";
 import { TensorValue, unwrap, wrap } from "./value";
@@ -134,7 +134,7 @@ const MAX_UNBOUND_ROWS = 1024;
 export function defineArrayProtocols(cls: PyClass, resultClass?: PyClass): void {
   const binary = (name: string, apply: (self: Tensor, other: Operand) => Tensor): Native =>
     guarded(name, ([self, other]) => {
-      const operand = operandOf(other);
+      const operand = asCutMatrix(other, unwrap(self)) ?? operandOf(other);
       return operand === undefined ? NOT_IMPLEMENTED : wrap(apply(asTensor(self), operand), resultClass);
     });
   for (const [stem, name] of Object.entries(ARITHMETIC)) {

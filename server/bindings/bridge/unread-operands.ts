@@ -2,6 +2,7 @@
 import { assume, guessChoice, run, type Value } from "../../python";
 import { empty, int64, showShape, type Tensor } from "../../tensor";
 import { UnreadArray } from "./batches";
+import { statedShapeOf } from "./data";
 import { unwrap, wrap } from "./value";
 
 const PRODUCTS = new Set(["matmul", "__matmul__", "bmm"]);
@@ -22,4 +23,10 @@ export function asPositions(x: Tensor, key: Value): Value {
   if (!isBatch(key) || key.outline?.axes.length !== 0 || key.outline.isClosed || x.rank === 0) return key;
   const id = `positions:${run.place.file}:${run.place.line}`;
   return guessChoice(id, key.reason, ["one", "many"]) === "one" ? key : wrap(empty([x.shape[0]], int64, x.device));
+}
+
+/** A matrix that was cut from unread data broadcasts against `partner`, where any other unknown counts as a number. */
+export function asCutMatrix(value: Value, partner: Tensor | undefined): Tensor | undefined {
+  const shape = partner && value instanceof UnreadArray && statedShapeOf(value);
+  return shape ? empty(shape, partner.dtype, partner.device) : undefined;
 }

@@ -6,6 +6,7 @@ import type { Frame } from "../runtime/frames";
 import { unknown } from "../runtime/guesses";
 import type { LoopObserver, PassMemory, Progress } from "../runtime/host";
 import { SequenceIterator } from "../runtime/iteration";
+import { MAX_WORK } from "../runtime/limits";
 import { births, type PyIterator, Unknown, type Value } from "../runtime/objects";
 import { assume, run, skipped } from "../runtime/run";
 import type { Course } from "./simulation";
@@ -23,6 +24,8 @@ const IDLE_STEPS = 300_000;
 const RESULT_STEPS = 10_000;
 /** Steps that a nest of loops may spend on passes that differ, before it jumps roughly. More keeps more runs exact. */
 const EXPLORING_STEPS = 600_000;
+/** The same with operators counted, which in a large model cost several times what its statements do. */
+const EXPLORING_WORK = MAX_WORK / 8;
 /** Passes that a loop gets to settle in, whatever they cost: enough for two rounds of gradient accumulation. */
 const SETTLING_PASSES = 12;
 /** The same for a loop with traced loops inside, and for any once exactness is lost. */
@@ -56,7 +59,7 @@ export class LoopDriver {
   private ownTracer: Tracer | undefined = undefined;
   private passesRun = 0;
   private roughStops = 0;
-  /** After a rough jump has stopped for something new, that gets a few passes to settle. */
+  /** After a rough jump has stopped for something new, that gets a few passes to settle, if it changed anything. */
   private settledFrom = 0;
   private didDeviceWork = false;
   private observer: LoopObserver | undefined = undefined;
@@ -184,7 +187,7 @@ export class LoopDriver {
       return true;
     }
     tracer.endPass(memory);
-    const goesOn = memory ? this.jump(tracer, start) : this.isWithinUnsettledBudget();
+    const goesOn = memory ? this.jump(tracer, start, memory) : this.isWithinUnsettledBudget();
     if (goesOn) tracer.beginPass();
     return goesOn;
   }
@@ -242,7 +245,7 @@ export class LoopDriver {
   }
 
   /** Goes to the next pass worth running. False if there is none. */
-  private jump(tracer: Tracer, start: Progress): boolean {
+  private jump(tracer: Tracer, start: Progress, memory: PassMemory): boolean {
     const maxOptimizerSteps = this.observer?.optimizerStepsToSpare() ?? Infinity;
     // The last pass is always run, so that the loop ends with real values.
     const limit = this.remaining - 1;
@@ -250,7 +253,7 @@ export class LoopDriver {
     let course = tracer.simulate("exact", limit, maxOptimizerSteps);
     if (
       course.end === "budget" ||
-      ((course.end === "news" || (course.end === "head" && limit !== Infinity)) && this.isOutOfPatience(tracer))
+      ((course.end === "news" || (course.end === "head" && limit !== Infinity)) && this.isOutOfPatience(tracer, memory))
     ) {
       const exactCount = course.count;
       course = tracer.simulate("rough", limit, maxOptimizerSteps);
@@ -270,12 +273,14 @@ export class LoopDriver {
     return true;
   }
 
-  private isOutOfPatience({ nest, hasInner, kindsOfPass }: Tracer): boolean {
-    if (this.passesRun < this.settledFrom) return false;
+  private isOutOfPatience({ nest, hasInner, kindsOfPass }: Tracer, { isAtEarlierSize }: PassMemory): boolean {
+    const isBackAsBefore = kindsOfPass > 0 && isAtEarlierSize;
+    if (this.passesRun < this.settledFrom && !isBackAsBefore) return false;
     if (kindsOfPass > MAX_KINDS_OF_PASS) return true;
     if (!this.didDeviceWork) return this.passesRun >= (this.unknownTripCount ? 2 : SAMPLED_ITEMS + SETTLING_PASSES);
     if (nest.isRough || this.observer?.isCreeping) return this.passesRun >= FEWEST_PASSES;
-    return this.passesRun >= (hasInner ? FEW_PASSES : SETTLING_PASSES) && run.steps - nest.startStep > EXPLORING_STEPS;
+    const isDear = run.steps - nest.startStep > EXPLORING_STEPS || run.work - nest.startWork > EXPLORING_WORK;
+    return this.passesRun >= (hasInner ? FEW_PASSES : SETTLING_PASSES) && isDear;
   }
 
   private listRoughJump({ nest }: Tracer, { isBlind }: Course): void {

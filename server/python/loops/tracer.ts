@@ -28,6 +28,7 @@ const MAX_KEYS_PER_HOLDER = 256;
 /** What the loops of one nest share. */
 export interface Nest {
   readonly startStep: number;
+  readonly startWork: number;
   readonly coverage: Coverage;
   /** One of them has jumped roughly, so exactness is lost already. */
   isRough: boolean;
@@ -65,7 +66,7 @@ export class Tracer {
     readonly place: Place,
   ) {
     this.depth = outer ? outer.depth + 1 : 0;
-    this.nest = outer?.nest ?? { startStep: run.steps, coverage: new Map(), isRough: false };
+    this.nest = outer?.nest ?? { startStep: run.steps, startWork: run.work, coverage: new Map(), isRough: false };
     this.automaton = new Automaton(this.variables, this.nest.coverage);
     const tracing = outer?.nearestPass();
     this.outerView = tracing && new OuterView(tracing, this.variables);
