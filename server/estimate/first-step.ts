@@ -24,7 +24,8 @@ export function reportFirstStep(host: RunHost, report: (peakBytes: number) => vo
   const { log } = host;
   const { onMark } = log;
   log.onMark = (mark) => {
-    if (mark === "stepEnd" && log.stepCount === 1 && run.work >= SLOW_STEP_WORK) report(peakSoFar(host));
+    const bytes = mark === "stepEnd" && log.stepCount === 1 && run.work >= SLOW_STEP_WORK ? peakSoFar(host) : 0;
+    if (bytes > 0) report(bytes);
     onMark?.(mark);
   };
 }
