@@ -4,7 +4,7 @@ import { diskFiles } from "../workspace/files";
 import { type Command, EXIT, printJson } from "./command";
 import { DOWNLOAD_OPTION } from "./download";
 import { JSON_OPTION, SCRIPT_OPTIONS } from "./options";
-import { EstimateReport } from "./report";
+import { adviceFor, EstimateReport } from "./report";
 import { LAUNCH_OPTIONS, targetFrom } from "./target";
 
 export const command: Command = {
@@ -26,7 +26,10 @@ export const command: Command = {
     const result = target.estimate ?? estimate(request, diskFiles);
 
     if (invocation.has("json")) printJson(result);
-    if (result.status === "none") throw new InputError(`${target.name}: ${result.reason}`);
+    if (result.status === "none") {
+      const advice = result.assumptions.find(({ kind }) => kind === "skipped");
+      throw new InputError(`${target.name}: ${result.reason} ${(advice && adviceFor(advice)) ?? ""}`.trim());
+    }
     if (!invocation.has("json")) {
       const hasColour = process.stdout.isTTY && process.stdout.hasColors();
       process.stdout.write(new EstimateReport(result, diskFiles, hasColour).toString(request.args));

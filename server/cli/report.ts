@@ -24,6 +24,8 @@ import { printable } from "./terminal";
 const BAR_CELLS = 60;
 const MAX_LINES = 6;
 const MIN_LINE_SHARE = 0.001;
+/** More characters of arguments than this would push the verdict out of sight. */
+const MAX_TITLE_ARGUMENTS = 60;
 const MAX_ASSUMPTIONS = 12;
 const MAX_CONSEQUENCES = 4;
 const MAX_EXCERPT = 72;
@@ -48,9 +50,17 @@ export class EstimateReport {
 
   toString(args: string[]): string {
     const { file, fits } = this.estimate;
-    const run = printable([relative(".", file), joinWords(args)].join(" ").trim());
+    const [name, given] = [relative(".", file), joinWords(args)].map(printable);
+    const isLong = given.length > MAX_TITLE_ARGUMENTS;
+    const run = isLong ? name : `${name} ${given}`.trim();
     const title = `${run}: ${this.paint(headline(this.estimate), BOLD, ...(fits === null ? [] : [fits ? GREEN : RED]))}`;
-    const sections = [[title], this.bar(), this.facts(), this.heaviestLines(), this.assumptions()];
+    const sections = [
+      isLong ? [title, this.paint(`  with ${given}`, DIM)] : [title],
+      this.bar(),
+      this.facts(),
+      this.heaviestLines(),
+      this.assumptions(),
+    ];
     return `${sections
       .filter((lines) => lines.length > 0)
       .map((lines) => lines.join("\n"))
@@ -172,7 +182,7 @@ export class EstimateReport {
   }
 }
 
-function adviceFor({ remedy }: Assumption): string | undefined {
+export function adviceFor({ remedy }: Assumption): string | undefined {
   switch (remedy?.kind) {
     case "comment":
       return `To settle it, end that line with a comment such as: ${remedy.text}`;
@@ -181,7 +191,7 @@ function adviceFor({ remedy }: Assumption): string | undefined {
     case "install":
       return `To settle it, install ${remedy.module}, or name an interpreter that has it with --python`;
     case "downloadConfig":
-      return `To settle it, run: ${joinWords(["hf", "download", remedy.model, "config.json"])}`;
+      return `To settle it, add --download, which fetches the configuration of ${remedy.model} and no weights`;
     default:
       return undefined;
   }

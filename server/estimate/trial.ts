@@ -1,4 +1,5 @@
 // One interpretation of a script, from the request to its figures.
+import { basename } from "node:path";
 import { context } from "../bindings/framework";
 import { gradientsSeen, modelFacts } from "../bindings/layers";
 import { CachingAllocator } from "../memory/caching-allocator";
@@ -8,6 +9,7 @@ import { environmentVariables, untilStopped } from "../python/interpreter";
 import type { Doubts } from "../python/runtime/guesses";
 import { type Estimate, type EstimateRequest, SCHEMA_VERSION, type Status } from "../shared/estimate";
 import { budgetOf } from "../shared/gpus";
+import type { Place } from "../shared/place";
 import type { RunHost } from "./host";
 import { refusals } from "./out-of-memory";
 import { finishNotes } from "./root-causes";
@@ -116,13 +118,15 @@ function summarise(request: EstimateRequest, host: RunHost, stopReason: string |
   };
 }
 
+const lineIn = ({ file, line }: Place): string => `Line ${line} of ${basename(file)}`;
+
 function whyNothing({ missingLibrary, log }: RunHost, stopReason: string | undefined): string {
   const skipped = [...run.notes.values()].find(({ kind }) => kind === "skipped");
   if (missingLibrary) return `Nothing could be sized: ${missingLibrary.reason}.`;
-  if (skipped) return `Nothing could be sized. Line ${skipped.line}: ${skipped.message}`;
+  if (skipped) return `Nothing could be sized. ${lineIn(skipped)}: ${skipped.message}`;
   if (stopReason) return `Nothing reaches the GPU. ${stopReason}`;
   const [failure] = [...run.errors, ...run.possibleErrors.values()];
-  if (failure) return `Nothing reaches the GPU. Line ${failure.line} would raise ${failure.message}.`;
+  if (failure) return `Nothing reaches the GPU. ${lineIn(failure)} would raise ${failure.message}.`;
   if (!context.framework) return "The script does not use PyTorch or Paddle.";
   const reason =
     log.backwardCount > 0

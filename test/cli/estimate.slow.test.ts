@@ -4,11 +4,13 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { root } from "../../scripts/tools.mjs";
 import { temporaryProject } from "../support/project";
+import { python } from "../support/python";
 import { modelBytes, NOTEBOOK, PROJECT, TRAIN } from "../support/scripts";
 
 const folder = temporaryProject(
   {
     ...PROJECT,
+    "hub.py": 'from transformers import AutoModel\nAutoModel.from_pretrained("me/absent").cuda()\n',
     "plain.py": "print(1)\n",
     "unknown.py": TRAIN.replace("args = ", 'size = int(open("size.txt").read())\nargs = ').replace(
       "args.batch_size",
@@ -34,6 +36,18 @@ test("the report has the verdict, the breakdown and the heaviest lines", () => {
   expect(stdout).toMatch(/^train.py: \d+ MiB peak, fits T4\n/);
   expect(stdout).toMatch(/Weights +32 MiB/);
   expect(stdout).toMatch(/512 MiB +model.py:14 +x = torch.relu\(layer\(x\)\)/);
+});
+
+test("a long command does not push the verdict out of sight", () => {
+  const args = Array(5).fill(["--batch-size", "16384"]).flat();
+  const [title, given] = vramlens("estimate", "train.py", "--gpu", "t4", "--", ...args).stdout.split("\n");
+  expect(title).toMatch(/^train.py: \d+ MiB peak, fits T4$/);
+  expect(given).toBe(`  with ${args.join(" ")}`);
+});
+
+test("with nothing to size, the message names the file of the cause, and what settles it", () => {
+  const { stderr } = vramlens("estimate", "--command", "python hub.py", "--python", python);
+  expect(stderr).toMatch(/Line 2 of hub.py: This model is left out.* add --download/);
 });
 
 test("--json gives bytes, and the script's arguments follow --", () => {
