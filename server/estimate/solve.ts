@@ -22,12 +22,17 @@ const RATIOS_TRIED = 3;
 const SIDE_STEP = 8;
 const TOO_SMALL = /Kernel size can't be greater|too small/;
 
+/** A sequence gets at most this many marks of its start and end. */
+const MAX_ADDED = 3;
+
+/** A text's length is guessed by its tokenizer, which lists that itself. */
+const isOfData = (id: string): boolean => id.startsWith(DATA_GUESS) || id === "tokens";
 const isSideOfInput = (id: string): boolean => /side|image|depth/.test(id);
 
 /** The model has rejected something. That may be for a guess about the data. */
 export function noteMisfit(message: string): void {
   const { doubts, place, steps, options } = run;
-  const hasGuessed = doubts.choices.size > 0 || [...doubts.sizes.keys()].some((id) => id.startsWith(DATA_GUESS));
+  const hasGuessed = doubts.choices.size > 0 || [...doubts.sizes.keys()].some(isOfData);
   if (doubts.misfit || !hasGuessed || run.isMuted || session.log.stepCount >= PROVING_STEPS) return;
   doubts.misfit = { message, place, steps, layerCalls: forwardPasses().layerCalls };
   if (options.overrides?.[STOPS_AT_MISFIT]) throw new StopRun(message);
@@ -42,7 +47,8 @@ function getsFurther(now: Misfit | undefined, before: Misfit): boolean {
 function sizesAtOdds(message: string): number[] {
   // Of a product of matrices, only the inner sizes have to agree.
   const inner = /\dx(\d+) and (\d+)x\d/.exec(message);
-  if (inner) return inner.slice(1).map(Number);
+  const named = inner ?? /tensor a \((\d+)\) must match the size of tensor b \((\d+)\)/.exec(message);
+  if (named) return named.slice(1).map(Number);
   const numbersIn = (text: string): number[] => [...text.matchAll(/\b\d+\b/g)].map(Number).filter((size) => size > 1);
   const [first = [], second = []] = [...message.matchAll(/[[(][\d, ]+[\])]/g)].map(([shape]) => numbersIn(shape));
   return [...new Set(numbersIn(message))].filter((size) => !first.includes(size) || !second.includes(size));
@@ -69,6 +75,13 @@ function ratiosFor({ id, value, candidates }: SizeGuess, sizes: number[]): { siz
     .slice(0, RATIOS_TRIED);
 }
 
+/** What the guess would be if one of the sizes at odds were it with a few items added, and had to equal another. */
+function offsetsFor({ value }: SizeGuess, sizes: number[]): { size: number; doubt: number }[] {
+  const got = sizes.find((size) => size > value && size <= value + MAX_ADDED);
+  const others = got === undefined ? [] : sizes.map((wanted) => wanted - (got - value));
+  return others.filter((size) => size > 0).map((size) => ({ size, doubt: 0.25 }));
+}
+
 /** A complaint that an input is too small names no size to aim at. The least that will do is the likeliest. */
 function stepsUpFrom({ id, value }: SizeGuess): { size: number; doubt: number }[] {
   const sizes = isSideOfInput(id) ? [2 * value, 4 * value] : [value + 1, value + 2, value + 4, 2 * value, 4 * value];
@@ -83,9 +96,11 @@ function changesToTry({ doubts }: Trial, { message }: Misfit): Overrides[] {
     ranked.push(...candidates.map((option, rank) => ({ change: { [id]: option }, doubt: 0.5 + rank })));
   }
   for (const guess of doubts.sizes.values()) {
-    if (!guess.id.startsWith(DATA_GUESS)) continue;
+    if (!isOfData(guess.id)) continue;
     const usual = guess.candidates.map((size, rank) => ({ size, doubt: 2.5 + rank }));
-    const aimed = TOO_SMALL.test(message) ? stepsUpFrom(guess) : ratiosFor(guess, sizes);
+    const aimed = TOO_SMALL.test(message)
+      ? stepsUpFrom(guess)
+      : [...offsetsFor(guess, sizes), ...ratiosFor(guess, sizes)];
     const others = [...aimed, ...usual].filter(({ size }) => size !== guess.value);
     ranked.push(...others.map(({ size, doubt }) => ({ change: { [guess.id]: size }, doubt })));
   }

@@ -47,6 +47,27 @@ test.each([
   expect(peakAllocatedBytes).toBeGreaterThan(500 * MIB);
 });
 
+test("a progress bar that is drawn a character at a time does not tell passes apart", () => {
+  const bar = 'for _ in range(int(65 * i / 391)):\n            sys.stdout.write("=")';
+  const text = `${HEAD}import sys\nfor epoch in range(200):\n    for i in range(391):\n        ${STEP}\n        ${bar}`;
+  expect(estimateText(text).status).toBe("complete");
+});
+
+test("decoding in each validation is followed to its end once, and sets the peak", () => {
+  const { peakAllocatedBytes, assumptions } = estimateText(`${HEAD}for epoch in range(20):
+    ${STEP}
+    tokens = torch.zeros(1, 64, device="cuda")
+    with torch.no_grad():
+        while len(tokens) < 400:
+            out = tokens
+            for _ in range(6):
+                out = model(model(model(model(model(model(out).relu()).relu()).relu()).relu()).relu()) + 1 + 1 + 1 + 1
+            scores = torch.empty(len(tokens), 2**20, dtype=torch.uint8, device="cuda")
+            tokens = torch.cat([tokens, out[-1:]])`);
+  expect(peakAllocatedBytes).toBeGreaterThan(2 * 398 * MIB);
+  expect(assumptions.map(({ message }) => message)).toEqual([expect.stringMatching(/followed to its end once/)]);
+});
+
 test("a branch that the run never reaches does not count", () => {
   const body = (count) => `for i in range(${count}):\n    ${STEP}\n    if (i + 1) % 500 == 0: spike()`;
   expect(spikes(body(400))).toBe(false);

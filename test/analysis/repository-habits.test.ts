@@ -20,6 +20,25 @@ function expectWholeStep(result) {
 const STEP = "\ntorch.optim.SGD(model.parameters(), lr=0.1).step()\n";
 
 describe("sizes", () => {
+  test("a tensor of one element counts as a number in a list, and an array does not", () => {
+    const result = follow("pad = torch.ones(1)\nx = torch.tensor([pad] * 3)\ny = torch.tensor([pad.numpy()] * 3)");
+    expect([result.shape("x"), result.shape("y")]).toEqual([[3], [3, 1]]);
+  });
+
+  test("a text is cut to what the model takes, less the marks that the script adds", () => {
+    const result = follow(`from tokenizers import Tokenizer
+tokenizer = Tokenizer.from_file("words.json")
+class Texts(torch.utils.data.Dataset):
+    rows = json.load(open("texts.json"))
+    def __len__(self): return len(self.rows)
+    def __getitem__(self, at): return torch.tensor([1] + tokenizer.encode(self.rows[at]).ids + [2])
+model, positions = nn.Embedding(tokenizer.get_vocab_size(), 16).cuda(), torch.zeros(350, 16).cuda()
+for ids in torch.utils.data.DataLoader(Texts(), batch_size=8):
+    (model(ids.cuda()) + positions).sum().backward()${STEP}`);
+    expectWholeStep(result);
+    expect(result.shape("ids")).toEqual([8, 350]);
+  });
+
   test("a window between two tensors has the length that was added", () => {
     const result = follow(`x = torch.randn(4, 500, device="cuda")
 starts = (torch.rand(4, device="cuda") * 400).long()

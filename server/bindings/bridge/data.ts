@@ -49,7 +49,7 @@ export function guessedLength({ items: [first] }: PySequence, cause: Unknown): n
   return dataSize("objects", cause.reason);
 }
 
-function shapeOfData(data: Value): number[] {
+function shapeOfData(data: Value, isNumber?: (item: Value) => boolean): number[] {
   const array = unwrap(data);
   if (array) return [...array.shape];
   if (data instanceof PyRange) return [data.length];
@@ -57,7 +57,7 @@ function shapeOfData(data: Value): number[] {
   const [first] = data.items;
   if (first instanceof UnreadArray) throw new UnknownTensor(first);
   const length = data.unknownSize ? guessedLength(data, data.unknownSize) : data.items.length;
-  return [length, ...(data.items.length > 0 ? shapeOfData(data.items[0]) : [])];
+  return [length, ...(first === undefined || isNumber?.(first) ? [] : shapeOfData(first, isNumber))];
 }
 
 /** That of a matrix cut from unread data, as by `poses[i, :3, :4]`. In a sample, channels may yet follow. */
@@ -69,13 +69,25 @@ export function statedShapeOf({ outline, batchSize, reason }: UnreadArray): numb
   return shape;
 }
 
-/** A new tensor from a number, or from nested sequences of numbers and tensors. `floatType` is for Python's floats. */
-export function tensorFromData(data: Value, dtype: DType | undefined, device: Device, floatType?: DType): Tensor {
+interface Reading {
+  /** For Python's floats. */
+  floatType?: DType;
+  /** Whether a tensor in a list adds no axes. */
+  isNumber?: (item: Value) => boolean;
+}
+
+/** A new tensor from a number, or from nested sequences of numbers and tensors. */
+export function tensorFromData(
+  data: Value,
+  dtype: DType | undefined,
+  device: Device,
+  { floatType, isNumber }: Reading = {},
+): Tensor {
   const stated = data instanceof UnreadArray && statedShapeOf(data);
   if (stated) return empty(stated, dtype ?? floatType ?? session.defaultDtype, device);
   if (data instanceof Unknown && data.guess === undefined) throw new UnknownTensor(data);
   if (data instanceof PyRange) return arange(data.start, data.stop, data.step, dtype ?? int64, device);
-  const shape = shapeOfData(data);
+  const shape = shapeOfData(data, isNumber);
   const values: number[] = [];
   let inferred: DType | undefined;
   let isSample = false;

@@ -77,7 +77,7 @@ export function arrayOf(value: Value): Tensor {
   const isUniform =
     value instanceof PySequence &&
     value.items.every((item) => item instanceof Boxed && item.cls === (value.items[0] as Boxed).cls);
-  return tensorFromData(value, scalarDtype(isUniform ? (value.items[0] ?? null) : value), HOST, float64);
+  return tensorFromData(value, scalarDtype(isUniform ? (value.items[0] ?? null) : value), HOST, { floatType: float64 });
 }
 
 /** Unlike PyTorch, NumPy widens a float until it can hold the integer. */

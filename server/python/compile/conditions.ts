@@ -44,9 +44,9 @@ export function compileAssertion(scope: CompileScope, node: Expression): Conditi
   return (frame) => left(frame) || right(frame);
 }
 
-/** For a condition whose outcome cannot bear on memory, so that loops need not run a pass for each. */
-export function unpinned(test: Condition): Condition {
-  return (frame) => (run.hasVarying ? capturingPins(() => test(frame))[0] : test(frame));
+/** For a condition or a statement whose outcome cannot bear on memory, so that loops need not run a pass for each. */
+export function unpinned<Result>(code: (frame: Frame) => Result): (frame: Frame) => Result {
+  return (frame) => (run.hasVarying ? capturingPins(() => code(frame))[0] : code(frame));
 }
 
 export function compileConditionalExpression(scope: CompileScope, node: NodeOf<"IfExp">): Evaluate {

@@ -46,7 +46,7 @@ function callsIn(nodes: readonly Node[]): string[] {
 }
 
 /** Whether the statement does no more than print or log, or check something that calls nothing else. */
-export function onlyReports(node: If | NodeOf<"Assert">): boolean {
+export function onlyReports(node: If | NodeOf<"Assert"> | NodeOf<"For">): boolean {
   const reports = (statement: Statement): boolean =>
     statement.kind === "If"
       ? onlyReports(statement)

@@ -175,7 +175,7 @@ export function compileLoopHead(
 function compileLoop(scope: CompileScope, node: For | While): Execute {
   const start = compileLoopHead(scope, node, false);
   const [body, orelse] = [compileBlock(scope, node.body), compileBlock(scope, node.orelse)];
-  return (frame) => {
+  const execute: Execute = (frame) => {
     const { driver, advance } = start(frame);
     try {
       while (advance()) {
@@ -188,6 +188,9 @@ function compileLoop(scope: CompileScope, node: For | While): Execute {
     }
     return orelse(frame);
   };
+  // A progress bar that is drawn a character at a time has another length in each pass of the loop around it.
+  const onlyDraws = scope.isUserCode && node.kind === "For" && node.iterable.kind === "Call" && onlyReports(node);
+  return onlyDraws ? unpinned(execute) : execute;
 }
 
 /** Raises an exception, or an instance of an exception class. */

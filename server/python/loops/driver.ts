@@ -46,6 +46,12 @@ const MAX_GATHERED_ITEMS = 4096;
 /** How many items a generator yields from data of unknown length: enough for its consumer to settle. */
 export const SAMPLED_ITEMS = 8;
 
+/** A loop this long and this dear whose passes all differ, such as decoding in a validation, is worth running only once. */
+const UNREPEATED = { passes: 32, work: 200_000 };
+
+/** By the place of such a loop and what its first pass did, how many passes it said that it had left then. */
+const newUnrepeated = (): Map<string, number> => new Map();
+
 /** One execution of a loop. Call `finish` however it ends. */
 export class LoopDriver {
   readonly outer = run.loop;
@@ -66,6 +72,9 @@ export class LoopDriver {
   private progress: Progress = run.host.progress();
   private readonly startTraining = this.progress.trainingCount;
   private readonly startStep = run.steps;
+  private readonly startWork = run.work;
+  private firstPass: { key: string; remaining: number } | undefined = undefined;
+  private hasSettled = false;
   private readonly startUnknowns = births.unknowns;
   private readonly startParameters = run.host.parametersMade();
   private latestParameters = this.startParameters;
@@ -124,6 +133,9 @@ export class LoopDriver {
   finish(): void {
     if (!this.yields) run.loop = this.outer;
     touch(this.frame.held?.pop());
+    const isDear = this.passesRun >= UNREPEATED.passes && run.work - this.startWork >= UNREPEATED.work;
+    if (this.firstPass && isDear && !this.hasSettled)
+      run.state(newUnrepeated).set(this.firstPass.key, this.firstPass.remaining);
     const cause = this.unknownTripCount;
     this.ownTracer?.finish(cause, this.didDeviceWork);
     if (cause && this.buildsLayers && run.host.progress().trainingCount === 0) {
@@ -172,6 +184,8 @@ export class LoopDriver {
     this.didDeviceWork ||= this.progress !== start;
     if (!trains && this.isHopelessForLayers()) return this.leaveLayersOut();
     if (!trains && this.isTooDearToRepeat(start)) return this.leaveAfterFirstPass();
+    if (!trains && this.beginsAsBefore(start)) return this.leaveAsBefore();
+    this.hasSettled ||= trains;
     this.noticeEndByData();
     if (!trains && !this.ownTracer?.pass && !this.observer && this.isCheap(start)) {
       this.watch(undefined);
@@ -187,6 +201,7 @@ export class LoopDriver {
       return true;
     }
     tracer.endPass(memory);
+    this.hasSettled ||= memory !== undefined;
     const goesOn = memory ? this.jump(tracer, start, memory) : this.isWithinUnsettledBudget();
     if (goesOn) tracer.beginPass();
     return goesOn;
@@ -206,6 +221,18 @@ export class LoopDriver {
     return (
       isEvaluation && this.unknownTripCount !== undefined && this.passesRun === 1 && this.stepsSpent > AFFORDABLE_STEPS
     );
+  }
+
+  private beginsAsBefore({ digest, isInsideLayer }: Progress): boolean {
+    if (this.passesRun > 1 || this.startTraining === 0 || !this.didDeviceWork || isInsideLayer) return false;
+    const { place, remaining } = this;
+    this.firstPass = { key: `${place.file}:${place.line}:${(this.progress.digest - digest) | 0}`, remaining };
+    return remaining <= (run.state(newUnrepeated).get(this.firstPass.key) ?? -1);
+  }
+
+  private leaveAsBefore(): false {
+    assume("This loop is followed to its end once, and is taken to need no more when it is run again.");
+    return false;
   }
 
   private leaveAfterFirstPass(): false {

@@ -44,6 +44,7 @@ import {
   tensorFromData,
   unwrap,
 } from "../../bridge";
+import { isArray } from "../../numpy/arrays";
 import { torchOperators } from "./dialect";
 import { deviceOf, dtypeOf, formatOf, sizeClass, tensorBase } from "./types";
 
@@ -95,11 +96,13 @@ function placeOfCopy(source: Tensor): Device {
   return source.device === HOST ? session.defaultDevice : source.device;
 }
 
+const isNumber = (item: Value): boolean => unwrap(item)?.numel === 1 && !isArray(item);
+
 function copyOf(data: Value, options: Value[], like?: Tensor): Tensor {
   const source = unwrap(data);
   const dtype = dtypeOf(options[0]) ?? like?.dtype;
   const make = (_: DType, device: Device): Tensor =>
-    source ? to(detach(source), { dtype, device, copy: true }) : tensorFromData(data, dtype, device);
+    source ? to(detach(source), { dtype, device, copy: true }) : tensorFromData(data, dtype, device, { isNumber });
   return create([null, options[1], options[2]], int64, make, like?.device ?? (source && placeOfCopy(source)));
 }
 
@@ -118,7 +121,7 @@ export function legacyTensor(args: Value, size: Value | undefined, dtype: DType,
     (args as PyTuple).items.length === 1 &&
     !run.isLoadingData;
   const isData = isUnread || first instanceof PyRange || (first instanceof PySequence && first.cls !== sizeClass);
-  return isData ? tensorFromData(first, dtype, device) : empty(asShape(args), dtype, device);
+  return isData ? tensorFromData(first, dtype, device, { isNumber }) : empty(asShape(args), dtype, device);
 }
 
 const functions: Record<string, Operator> = {
