@@ -31,6 +31,43 @@ test.each([
   expect(spikes(body)).toBe(true);
 });
 
+test.each([
+  [
+    "a comprehension's variable is also a function's",
+    "f = lambda t: t\n",
+    "kept = [t.cuda() for t in [torch.ones(2)]]",
+  ],
+  ["a position wraps round a list", "words = list(range(31033))\n", "word = words[n * 32 % len(words)]"],
+])("an endless loop is jumped over exactly when %s", (_, setup, line) => {
+  const periodic = "if n % 500 == 0: train_step()\n    if n % 200 == 199: spike()";
+  const { status, peakAllocatedBytes } = estimateText(
+    `${HEAD}${setup}n = 0\nwhile True:\n    ${line}\n    ${STEP}\n    ${periodic}\n    n += 1`,
+  );
+  expect(status).toBe("complete");
+  expect(peakAllocatedBytes).toBeGreaterThan(500 * MIB);
+});
+
+test("a progress bar that is drawn a character at a time does not tell passes apart", () => {
+  const bar = 'for _ in range(int(65 * i / 391)):\n            sys.stdout.write("=")';
+  const text = `${HEAD}import sys\nfor epoch in range(200):\n    for i in range(391):\n        ${STEP}\n        ${bar}`;
+  expect(estimateText(text).status).toBe("complete");
+});
+
+test("decoding in each validation is followed to its end once, and sets the peak", () => {
+  const { peakAllocatedBytes, assumptions } = estimateText(`${HEAD}for epoch in range(20):
+    ${STEP}
+    tokens = torch.zeros(1, 64, device="cuda")
+    with torch.no_grad():
+        while len(tokens) < 400:
+            out = tokens
+            for _ in range(6):
+                out = model(model(model(model(model(model(out).relu()).relu()).relu()).relu()).relu()) + 1 + 1 + 1 + 1
+            scores = torch.empty(len(tokens), 2**20, dtype=torch.uint8, device="cuda")
+            tokens = torch.cat([tokens, out[-1:]])`);
+  expect(peakAllocatedBytes).toBeGreaterThan(2 * 398 * MIB);
+  expect(assumptions.map(({ message }) => message)).toEqual([expect.stringMatching(/followed to its end once/)]);
+});
+
 test("a branch that the run never reaches does not count", () => {
   const body = (count) => `for i in range(${count}):\n    ${STEP}\n    if (i + 1) % 500 == 0: spike()`;
   expect(spikes(body(400))).toBe(false);
