@@ -1,4 +1,4 @@
-import { namesRead, namesWritten } from "../../fixes/editing/queries";
+import { coversLine, namesRead, namesWritten } from "../../fixes/editing/queries";
 import { modelCalledBy } from "../../flow/models";
 import type { Project } from "../../flow/project";
 import { activityOf, does, type Work } from "../../flow/training";
@@ -6,7 +6,6 @@ import {
   argumentOf,
   calledName,
   callsIn,
-  contains,
   parentOf,
   scopeOf,
   siblingsOf,
@@ -17,7 +16,7 @@ import {
 import type { Report } from "../../rules/rule";
 import type { Detail } from "../../shared/finding";
 import { formatBytes } from "../../shared/format";
-import type { Span } from "../../shared/place";
+import type { Place } from "../../shared/place";
 import type { Call, Statement } from "../../syntax/ast";
 import type { TrialRule } from "./opportunities";
 import { bestSaving, mayBeWorthwhile, reportSaving, type Run, wholeRunThrough } from "./savings";
@@ -86,13 +85,12 @@ function report(run: Run, call: Call, bytes: number): Report[] {
   return reportSaving(call, message, saving);
 }
 
-/** Frameworks keep several training loops side by side. One that ran has named a tensor, and each trial costs an estimate. */
+/** Frameworks keep several training loops side by side. One that ran has allocated, and each trial costs an estimate. */
 function mayHaveRun({ file, estimate }: Run, call: Call): boolean {
-  const { node } = scopeOf(call);
-  const isInside = (place: { file: string } & Span): boolean =>
-    place.file === file.path && (!node || contains(node, place));
-  const hasBackward = scopeOf(call).calls.some((it) => calledName(it) === "backward");
-  return !hasBackward || estimate.tensors.some(isInside);
+  const { node, calls } = scopeOf(call);
+  const isInside = (place: Place): boolean => place.file === file.path && (!node || coversLine(node, place.line));
+  const hasBackward = calls.some((it) => calledName(it) === "backward");
+  return !hasBackward || [...estimate.trainingLoops, ...estimate.lines].some(isInside);
 }
 
 export const gradientsHeld: TrialRule = {
