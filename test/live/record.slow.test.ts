@@ -116,7 +116,7 @@ test("the probe's thread takes no signal, is not there at a fork, and goes on af
 
 test("a fast step pays for one call into the probe, and is counted all the same", async () => {
   const { stdout, process } = await record([python, program("fast_steps.py")]);
-  expect([stdout, process.steps]).toEqual(["after_step\n", 500]);
+  expect(stdout).toBe(`${process.steps} after_step\n`);
 });
 
 test("PyTorch 1.13, which has no step hooks, has its steps counted", async () => {
