@@ -133,5 +133,6 @@ function whyNothing({ missingLibrary, log }: RunHost, stopReason: string | undef
       ? "The script trains on the CPU: it never moves its model or data to the GPU."
       : "The script never puts a model or a tensor on the GPU.";
   const flag = run.arguments.flatMap(({ flags }) => flags).find((each) => /device|cuda|gpu|accel/i.test(each));
-  return flag ? `${reason} Its ${flag} argument may choose the GPU.` : reason;
+  // The editor's menu shows about 80 characters of it.
+  return flag ? `${reason.replace(/:.*/, ".")} Its ${flag} argument may choose the GPU.` : reason;
 }
