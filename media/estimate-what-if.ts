@@ -56,7 +56,8 @@ function grid(chart: WhatIf): HTMLElement {
 }
 
 function switches({ levers }: WhatIf, chosen: string[]): Child[] {
-  return [false, true].map((changesTraining) =>
+  const kinds = [false, true].filter((kind) => levers.some(({ changesTraining }) => changesTraining === kind));
+  return kinds.map((changesTraining) =>
     h(
       "div.what-if-levers",
       {},

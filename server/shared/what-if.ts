@@ -27,7 +27,7 @@ export interface WhatIf {
   current: WhatIfPoint;
   /** Row by row, from the smallest batch and size. */
   cells: WhatIfCell[][];
-  /** Those that have an edit for this script. */
+  /** Those that are on, or whose edit would save memory. What the script does already is not among them. */
   levers: { name: string; title: string; cost: string; isOn: boolean; changesTraining: boolean }[];
   /** Why something is missing. */
   notes: string[];

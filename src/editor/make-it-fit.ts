@@ -37,11 +37,13 @@ function itemsOf(plans: PreparedPlan[]): PlanItem[] {
       : [{ label: plan.changesTraining ? "changes what is trained" : "", kind: vscode.QuickPickItemKind.Separator }]),
     {
       label: plan.title,
-      description: [
-        `${formatBytes(plan.peakAllocatedBytes)} peak`,
-        ...new Set(placesOf(plan).map(({ uri }) => basename(vscode.Uri.parse(uri).path))),
-      ].join(" · "),
-      detail: [...plan.costs, ...(plan.args ? [`New arguments: ${joinWords(plan.args)}`] : [])].join(" "),
+      description: [...new Set(placesOf(plan).map(({ uri }) => basename(vscode.Uri.parse(uri).path)))].join(" · "),
+      // The peak leads the second line, since a long title pushes the description out of sight.
+      detail: [
+        `${formatBytes(plan.peakAllocatedBytes)} peak.`,
+        ...plan.costs,
+        ...(plan.args ? [`New arguments: ${joinWords(plan.args)}`] : []),
+      ].join(" "),
       plan,
     },
   ]);

@@ -46,6 +46,7 @@ test("the what-if chart follows that launch line, and a click previews the edit"
   await page.locator("table.what-if").scrollIntoViewIfNeeded();
   const isInsideCell = (cell) => cell.scrollWidth <= cell.clientWidth;
   expect(await page.getByRole("button", { name: /\(now\)/ }).evaluate(isInsideCell)).toBe(true);
+  expect(await page.getByRole("button", { name: /Train LoRA|Checkpoint activations/ }).count()).toBe(0);
   await window.screenshot("what-if dark");
   await window.runCommand("Preferences: Toggle between Light/Dark Themes");
   await page.locator("body.vscode-light").waitFor();

@@ -53,7 +53,15 @@ test("the what-if chart's cells agree with estimates of their edits", () => {
   const choice = { gpu: "rtx4090", levers: ["lora", "16bit-weights"] };
   const chart = chartWhatIfs(launchedIn(folder), diskFiles, choice, {});
   expect(chart).toMatchObject({ sizeName: "Sequence length", current: { batchSize: 8, size: 2048 } });
-  expect(chart.notes).toEqual([expect.stringMatching(/16 bits" is off/)]);
+  expect(chart.notes[0]).toMatch(/16 bits" is off/);
+  // The script loads 16-bit weights and passes --bf16 already.
+  expect(chart.levers.map(({ name, isOn }) => [name, isOn])).toEqual([
+    ["lora", true],
+    ["4bit-weights", false],
+    ["8bit-optimizer", false],
+    ["checkpoint", false],
+    ["fused-loss", false],
+  ]);
   const verdicts = chart.cells.map((row) => row.map(({ fits }) => fits));
   expect([verdicts[0][0], verdicts.at(-1)?.at(-1)]).toEqual([true, false]);
   const cell = chart.cells.flat().find(({ fits, peakAllocatedBytes }) => fits && peakAllocatedBytes)!;

@@ -101,18 +101,28 @@ export function whatIf(draft: Draft, levers: readonly string[]): WhatIf {
   const current = { batchSize: batch?.value ?? null, size: size?.value ?? null };
   const isCurrent = (cell: WhatIfCell): boolean => cell.batchSize === current.batchSize && cell.size === current.size;
   const estimate = chart.mix.draft.estimate;
+  const cells = walkBoundary(chart).map((row) => row.map((cell) => (isCurrent(cell) ? chart.cellAt(current) : cell)));
+  const budgetBytes = estimate?.budgetBytes ?? 0;
+  const failsBelowLimit = ({ fits, peakAllocatedBytes }: WhatIfCell): boolean =>
+    fits === false && peakAllocatedBytes !== null && peakAllocatedBytes <= budgetBytes;
+  const offered = SWITCHES.filter((step) =>
+    levers.includes(step.name) ? !unavailable.includes(step.name) : withStep(chart.mix, step),
+  );
   return {
-    gpu: { id: estimate?.gpu.id ?? "", name: estimate?.gpu.name ?? "", budgetBytes: estimate?.budgetBytes ?? 0 },
+    gpu: { id: estimate?.gpu.id ?? "", name: estimate?.gpu.name ?? "", budgetBytes },
     sizeName: size ? SIZE_NAMES[size.kind] : null,
     current,
-    cells: walkBoundary(chart).map((row) => row.map((cell) => (isCurrent(cell) ? chart.cellAt(current) : cell))),
-    levers: SWITCHES.map(({ name, title, cost, changesTraining }) => {
-      return { name, title, cost, changesTraining, isOn: levers.includes(name) && !unavailable.includes(name) };
+    cells,
+    levers: offered.map(({ name, title, cost, changesTraining }) => {
+      return { name, title, cost, changesTraining, isOn: levers.includes(name) };
     }),
     notes: [
       ...SWITCHES.filter(({ name }) => unavailable.includes(name)).map(
         ({ title }) => `"${title}" is off: the script does this already, or no edit for it was found.`,
       ),
+      ...(cells.flat().some(failsBelowLimit)
+        ? ["A peak just under the limit fails when it leaves no room for fragmentation or the estimate's error."]
+        : []),
       ...(batch ? [] : ["The place that sets the batch size was not found."]),
       ...(size ? [] : ["No setting of the sequence length or image size was found."]),
     ],
