@@ -6,7 +6,8 @@ import type { Frame } from "../runtime/frames";
 import { unknown } from "../runtime/guesses";
 import type { LoopObserver, PassMemory, Progress } from "../runtime/host";
 import { SequenceIterator } from "../runtime/iteration";
-import { type PyIterator, Unknown, type Value } from "../runtime/objects";
+import { MAX_WORK } from "../runtime/limits";
+import { births, type PyIterator, Unknown, type Value } from "../runtime/objects";
 import { assume, run, skipped } from "../runtime/run";
 import type { Course } from "./simulation";
 import { Tracer } from "./tracer";
@@ -19,8 +20,12 @@ const AFFORDABLE_STEPS = 1_500_000;
 const LIGHT_PASS_STEPS = 2000;
 /** Loops with no device work, which mostly prepare data, run in full up to here. */
 const IDLE_STEPS = 300_000;
+/** The same for those that go through a model's results, which recur with every batch and have no values to keep exact. */
+const RESULT_STEPS = 10_000;
 /** Steps that a nest of loops may spend on passes that differ, before it jumps roughly. More keeps more runs exact. */
 const EXPLORING_STEPS = 600_000;
+/** The same with operators counted, which in a large model cost several times what its statements do. */
+const EXPLORING_WORK = MAX_WORK / 8;
 /** Passes that a loop gets to settle in, whatever they cost: enough for two rounds of gradient accumulation. */
 const SETTLING_PASSES = 12;
 /** The same for a loop with traced loops inside, and for any once exactness is lost. */
@@ -54,13 +59,14 @@ export class LoopDriver {
   private ownTracer: Tracer | undefined = undefined;
   private passesRun = 0;
   private roughStops = 0;
-  /** After a rough jump has stopped for something new, that gets a few passes to settle. */
+  /** After a rough jump has stopped for something new, that gets a few passes to settle, if it changed anything. */
   private settledFrom = 0;
   private didDeviceWork = false;
   private observer: LoopObserver | undefined = undefined;
   private progress: Progress = run.host.progress();
   private readonly startTraining = this.progress.trainingCount;
   private readonly startStep = run.steps;
+  private readonly startUnknowns = births.unknowns;
   private readonly startParameters = run.host.parametersMade();
   private latestParameters = this.startParameters;
   private readonly startResumptions: number;
@@ -120,7 +126,7 @@ export class LoopDriver {
     touch(this.frame.held?.pop());
     const cause = this.unknownTripCount;
     this.ownTracer?.finish(cause, this.didDeviceWork);
-    if (cause && this.buildsLayers && this.progress.trainingCount === this.startTraining) {
+    if (cause && this.buildsLayers && run.host.progress().trainingCount === 0) {
       const remedy = cause.remedy ?? (cause.namedAt && { kind: "comment" as const, text: "# vramlens: value=12" });
       skipped(`The number of layers is unknown: ${cause.reason}.`, remedy, cause.namedAt);
     }
@@ -132,6 +138,11 @@ export class LoopDriver {
 
   private get buildsLayers(): boolean {
     return run.host.parametersMade() !== this.startParameters;
+  }
+
+  /** It works on unknown values once training has begun, as when it scores or draws detections. */
+  private get handlesResults(): boolean {
+    return this.startTraining > 0 && births.unknowns > this.startUnknowns;
   }
 
   private get stepsSpent(): number {
@@ -160,12 +171,15 @@ export class LoopDriver {
     if (!this.canJump && !trains) return true;
     this.didDeviceWork ||= this.progress !== start;
     if (!trains && this.isHopelessForLayers()) return this.leaveLayersOut();
+    if (!trains && this.isTooDearToRepeat(start)) return this.leaveAfterFirstPass();
     this.noticeEndByData();
     if (!trains && !this.ownTracer?.pass && !this.observer && this.isCheap(start)) {
       this.watch(undefined);
       return true;
     }
-    const memory = this.didDeviceWork ? (this.observer ??= run.host.observeLoop()).measure(start) : IDLE;
+    const memory = this.didDeviceWork
+      ? (this.observer ??= run.host.observeLoop()).measure(start, this.remaining)
+      : IDLE;
     if (!this.canJump) return true;
     const tracer = this.ownTracer;
     if (!tracer) {
@@ -173,7 +187,7 @@ export class LoopDriver {
       return true;
     }
     tracer.endPass(memory);
-    const goesOn = memory ? this.jump(tracer, start) : this.isWithinUnsettledBudget();
+    const goesOn = memory ? this.jump(tracer, start, memory) : this.isWithinUnsettledBudget();
     if (goesOn) tracer.beginPass();
     return goesOn;
   }
@@ -184,6 +198,20 @@ export class LoopDriver {
     this.latestParameters = run.host.parametersMade();
     if (remaining === 0 || remaining === Infinity || this.latestParameters === latestParameters) return false;
     return (remaining > MAX_LAYER_PASSES && this.passesRun >= SAMPLED_ITEMS) || this.stepsSpent >= AFFORDABLE_STEPS;
+  }
+
+  /** A nest of evaluations over unread data would multiply this by the passes that each of its loops takes to settle. */
+  private isTooDearToRepeat({ isInsideLayer }: Progress): boolean {
+    const isEvaluation = this.startTraining > 0 && this.didDeviceWork && !isInsideLayer;
+    return (
+      isEvaluation && this.unknownTripCount !== undefined && this.passesRun === 1 && this.stepsSpent > AFFORDABLE_STEPS
+    );
+  }
+
+  private leaveAfterFirstPass(): false {
+    run.doubts.isOpenAbove = true;
+    assume(`The first pass of this loop is taken to stand for the rest: ${this.unknownTripCount?.reason}.`);
+    return false;
   }
 
   private leaveLayersOut(): false {
@@ -204,7 +232,8 @@ export class LoopDriver {
     const isLibraryChore = this.frame.layout.origin === "library" && !this.didDeviceWork;
     if ((this.buildsLayers || isLibraryChore) && stepsSpent < AFFORDABLE_STEPS && remaining !== Infinity) return true;
     const projected = remaining === Infinity ? stepsSpent : stepsSpent + (remaining * stepsSpent) / passesRun;
-    if (!this.didDeviceWork) return passesRun < SAMPLED_ITEMS || projected < IDLE_STEPS;
+    if (!this.didDeviceWork)
+      return passesRun < SAMPLED_ITEMS || projected < (this.handlesResults ? RESULT_STEPS : IDLE_STEPS);
     const visitsLayers = this.frame.layout.origin === "library" && stepsSpent < passesRun * LIGHT_PASS_STEPS;
     return projected < (isInsideLayer || visitsLayers ? AFFORDABLE_STEPS : CHEAP_STEPS);
   }
@@ -216,7 +245,7 @@ export class LoopDriver {
   }
 
   /** Goes to the next pass worth running. False if there is none. */
-  private jump(tracer: Tracer, start: Progress): boolean {
+  private jump(tracer: Tracer, start: Progress, memory: PassMemory): boolean {
     const maxOptimizerSteps = this.observer?.optimizerStepsToSpare() ?? Infinity;
     // The last pass is always run, so that the loop ends with real values.
     const limit = this.remaining - 1;
@@ -224,7 +253,7 @@ export class LoopDriver {
     let course = tracer.simulate("exact", limit, maxOptimizerSteps);
     if (
       course.end === "budget" ||
-      ((course.end === "news" || (course.end === "head" && limit !== Infinity)) && this.isOutOfPatience(tracer))
+      ((course.end === "news" || (course.end === "head" && limit !== Infinity)) && this.isOutOfPatience(tracer, memory))
     ) {
       const exactCount = course.count;
       course = tracer.simulate("rough", limit, maxOptimizerSteps);
@@ -244,12 +273,14 @@ export class LoopDriver {
     return true;
   }
 
-  private isOutOfPatience({ nest, hasInner, kindsOfPass }: Tracer): boolean {
-    if (this.passesRun < this.settledFrom) return false;
+  private isOutOfPatience({ nest, hasInner, kindsOfPass }: Tracer, { isAtEarlierSize }: PassMemory): boolean {
+    const isBackAsBefore = kindsOfPass > 0 && isAtEarlierSize;
+    if (this.passesRun < this.settledFrom && !isBackAsBefore) return false;
     if (kindsOfPass > MAX_KINDS_OF_PASS) return true;
     if (!this.didDeviceWork) return this.passesRun >= (this.unknownTripCount ? 2 : SAMPLED_ITEMS + SETTLING_PASSES);
-    if (nest.isRough) return this.passesRun >= FEWEST_PASSES;
-    return this.passesRun >= (hasInner ? FEW_PASSES : SETTLING_PASSES) && run.steps - nest.startStep > EXPLORING_STEPS;
+    if (nest.isRough || this.observer?.isCreeping) return this.passesRun >= FEWEST_PASSES;
+    const isDear = run.steps - nest.startStep > EXPLORING_STEPS || run.work - nest.startWork > EXPLORING_WORK;
+    return this.passesRun >= (hasInner ? FEW_PASSES : SETTLING_PASSES) && isDear;
   }
 
   private listRoughJump({ nest }: Tracer, { isBlind }: Course): void {
