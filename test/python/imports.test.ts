@@ -108,3 +108,9 @@ test("an editable install is the user's code only in the script's own project", 
   // Only the user's modules run whole when they are imported.
   expect(interpret("import own, other, plain", files).output).toBe("own\n");
 });
+
+test("blobfile reads local folders", () => {
+  const text = `import blobfile as bf
+print([bf.BlobFile(bf.join("texts", name)).read() for name in bf.listdir("texts")], bf.isdir("texts"))`;
+  expect(interpret(text, { "texts/a.txt": "first" }).output).toBe("['first'] True\n");
+});
