@@ -126,6 +126,12 @@ for step in range(2):
     expect(result.shape("turned")).toEqual([64, 64, 3, 3]);
   });
 
+  test("indices that come with offsets are flat", () => {
+    const result = follow(`batch_size, model = 8, nn.EmbeddingBag(500, 16).cuda()
+bags = model(torch.tensor(np.load("a.npz")["ids"]).cuda(), torch.arange(3).cuda())`);
+    expect(result.shape("bags")).toEqual([3, 16]);
+  });
+
   test("a set grows in place", () => {
     const { output } = interpret(`seen = same = {1}
 seen.update([2, 1], (3,))

@@ -45,9 +45,9 @@ function sizesFor(array: UnreadArray, needed: Axis["size"][]): Axis["size"][] {
   return sizes.map((size, axis) => size ?? (axis === 0 ? array.batchSize : role));
 }
 
-function inputFor(layer: PyObject, array: UnreadArray): Value {
+function inputFor(layer: PyObject, array: UnreadArray, hasMoreInputs: boolean): Value {
   if (array.standIn) return array.standIn;
-  const needs = callMethod(importModule("_stand_ins"), "needs_of", [layer]);
+  const needs = callMethod(importModule("_stand_ins"), "needs_of", [layer, hasMoreInputs]);
   if (!(needs instanceof PySequence)) return array;
   const [axes, dtype] = needs.items;
   const needed = toArray(axes).map((size) => (typeof size === "number" || typeof size === "string" ? size : undefined));
@@ -84,6 +84,7 @@ export function settleInput(layer: PyObject, args: Value[], kwargs: Kwargs | und
     for (let at = 1; at < args.length; at++) args[at] = asUnreadBatch(args[at]);
   const [name, input] = args.length > 1 ? [undefined, args[1]] : (kwargs?.entries().next().value ?? []);
   if (!(input instanceof UnreadArray) || input.batchSize === undefined) return;
-  if (name === undefined) args[1] = inputFor(layer, input);
-  else kwargs?.set(name, inputFor(layer, input));
+  const standIn = inputFor(layer, input, args.length + (kwargs?.size ?? 0) > 2);
+  if (name === undefined) args[1] = standIn;
+  else kwargs?.set(name, standIn);
 }

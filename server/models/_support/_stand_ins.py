@@ -30,7 +30,10 @@ def _axes_for(layer: Any) -> Axes | None:
     return None
 
 
-def needs_of(layer: Any) -> tuple[Axes, str] | None:
+def needs_of(layer: Any, has_more_inputs: bool) -> tuple[Axes, str] | None:
+    if has_more_inputs and hasattr(layer, "include_last_offset"):
+        # Offsets cut one flat row of indices into bags.
+        return [None], "int64"
     axes = _axes_for(layer)
     if axes is None:
         return None
