@@ -147,14 +147,19 @@ export function asScalar(value: Value): Scalar {
 
 /** Longer lists are only sampled, with their length as a guess. */
 const MAX_LISTED = 1 << 16;
+/** Of more elements than this with no values, one unknown stands for all. */
+const MAX_DISTINCT_UNKNOWNS = 1024;
+const SHARED_ITEMS_PER_STEP = 32;
 
 export function toNestedList(tensor: Tensor): Value {
   const read = elementReader(tensor);
   const isSampled = tensor.numel > MAX_LISTED;
+  const shared = tensor.numel > MAX_DISTINCT_UNKNOWNS && !isSampled && !sampleOf(tensor) ? read(0) : undefined;
+  if (shared !== undefined) run.spend(Math.floor(tensor.numel / SHARED_ITEMS_PER_STEP));
   let next = 0;
   const build = (dim: number): Value => {
-    run.spend();
-    if (dim === tensor.rank) return read(next++);
+    if (shared === undefined) run.spend();
+    if (dim === tensor.rank) return shared ?? read(next++);
     const list = new PyList(range(isSampled ? 1 : tensor.shape[dim]).map(() => build(dim + 1)));
     if (isSampled)
       list.unknownSize = unknown("it is the length of a large tensor", tensor.shape[dim], {
