@@ -23,5 +23,5 @@ def stft(
     name: object = None,
 ) -> Tensor:
     padded = functional.pad(x, [0, 0] * (x.ndim - 1) + [n_fft // 2] * 2) if center else x
-    frames = frame(padded, n_fft, hop_length or n_fft // 4) * 1.0
+    frames = frame(padded, n_fft, hop_length or n_fft // 4).clone()
     return (fft.rfft if onesided else fft.fft)(frames, axis=-2)

@@ -23,6 +23,7 @@ class spmatrix:
     _is_diagonal = False
 
     def __init__(self, arg1: object, shape: object = None, dtype: object = None, copy: bool = False) -> None:
+        own: tuple[int, ...]
         if _vramlens.is_unknown(arg1):
             own, self.nnz = (len(arg1), len(arg1)), len(arg1)  # type: ignore[arg-type]
         elif isinstance(arg1, spmatrix):
