@@ -1,5 +1,6 @@
 // Finishes a run's notes: asks about its batches, gives each note its root cause, and weighs the work that was left out.
 import { askAboutBatches, forwardPasses, reachedShare } from "../bindings/batches";
+import { gradientsSeen } from "../bindings/layers";
 import { isAboutData, isAboutMissingFile, run } from "../python";
 import type { Assumption } from "../shared/estimate";
 import { session } from "../tensor";
@@ -21,7 +22,13 @@ function causeOf({ message }: Assumption, reasons: string[]): string | undefined
 function excuseWorkOnLabels(notes: Assumption[]): void {
   const left = notes.filter(({ kind }) => kind === "skipped");
   const lacksData = notes.some(({ cause }) => cause !== undefined && isAboutData(cause));
-  if (left.length === 0 || !lacksData || session.log.stepCount === 0 || reachedShare() < NEARLY_ALL) return;
+  if (
+    left.length === 0 ||
+    !lacksData ||
+    session.log.stepCount === 0 ||
+    reachedShare(run.state(gradientsSeen)) < NEARLY_ALL
+  )
+    return;
   const { notesBeforeForward, hasLostLayer } = forwardPasses();
   const afterForward = notes.slice(notesBeforeForward);
   const isExcused = ({ cause }: Assumption): boolean =>

@@ -132,6 +132,14 @@ bags = model(torch.tensor(np.load("a.npz")["ids"]).cuda(), torch.arange(3).cuda(
     expect(result.shape("bags")).toEqual([3, 16]);
   });
 
+  test("a copy of the model that is run once and never trained does not make the step partial", () => {
+    const result = follow(`model, x = nn.Linear(64, 32).cuda(), torch.zeros(4, 64).cuda()
+nn.Linear(64, 32).cuda()(x)
+weights = torch.tensor(np.load("counts.npz")["weights"]).cuda()
+model(x).sum().backward()${STEP}`);
+    expect(result).toMatchObject({ status: "assumed", fits: true });
+  });
+
   test("a set grows in place", () => {
     const { output } = interpret(`seen = same = {1}
 seen.update([2, 1], (3,))

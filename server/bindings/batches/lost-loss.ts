@@ -79,8 +79,11 @@ export function noteReachedParameters(): void {
 }
 
 /** The share of the trained weights, by size, that real gradients reached; 1 if that was never in doubt. */
-export function reachedShare(): number {
-  const entries = [...forwardPasses().reached];
+export function reachedShare(optimised: ReadonlyMap<number, unknown>): number {
+  const all = [...forwardPasses().reached];
+  // A copy that was only run to count its operations is not trained. An optimizer may also hold copies of its own.
+  const held = all.filter(([{ parameterId }]) => optimised.has(parameterId));
+  const entries = held.length > 0 ? held : all;
   const total = (some: typeof entries): number => some.reduce((sum, [{ bytes }]) => sum + bytes, 0);
   return entries.length === 0 ? 1 : total(entries.filter(([, isReached]) => isReached)) / total(entries);
 }
