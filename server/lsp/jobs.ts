@@ -52,6 +52,14 @@ export const JOBS = {
     return checkFile(files, path, options, sizing);
   },
 
+  /** The findings that need the estimate and no further run. */
+  checkAgainst(
+    { path, options, estimate }: { path: string; options: CheckOptions; estimate: Estimate },
+    { files }: JobContext,
+  ) {
+    return checkFile(files, path, options, { estimate });
+  },
+
   offers(input: FixInput & { place: Place | undefined; findings: Finding[] }, { files, isCancelled }: JobContext) {
     const { request, place, findings } = input;
     const options = { ...input.options, isCancelled };

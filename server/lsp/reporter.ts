@@ -11,6 +11,7 @@ import type { Session, SessionListener } from "./session";
 const PROGRESS_AFTER_MS = 1000;
 
 interface Shown {
+  run: string;
   snapshot: Snapshot | undefined;
   error: string | undefined;
   isBusy: boolean;
@@ -47,8 +48,7 @@ export class Reporter implements SessionListener {
   onEstimate(results: FileResults): void {
     if (results.isBusy) {
       this.startProgress(results);
-      if (this.progress.get(results.view.path)?.reporter) this.sendStatus(results);
-      return;
+      return this.sendStatus(results);
     }
     this.endProgress(results.view.path);
     this.showEstimates();
@@ -86,7 +86,10 @@ export class Reporter implements SessionListener {
     const uris = view.documents.map(({ uri }) => uri);
     const isBusy = !!this.progress.get(view.path)?.reporter;
     const firstStepBytes = isBusy ? results.firstStepBytes : undefined;
-    const now: Shown = { snapshot, error, isBusy, firstStepBytes, uris: uris.join() };
+    // A run may be started before the estimate has caught up with new arguments.
+    const own = view.isPython ? results.configuration?.run : undefined;
+    const run = (own && own.script === (snapshot?.run ?? own).script ? own : snapshot?.run) ?? null;
+    const now: Shown = { snapshot, run: JSON.stringify(run), error, isBusy, firstStepBytes, uris: uris.join() };
     const before = this.shown.get(view.path);
     if (before && (Object.keys(now) as (keyof Shown)[]).every((key) => before[key] === now[key])) return;
     this.shown.set(view.path, now);
@@ -98,7 +101,7 @@ export class Reporter implements SessionListener {
       path: view.path,
       uris,
       estimate: snapshot && view.isPython ? { ...snapshot.estimate, tensors: [] } : null,
-      run: snapshot?.run ?? null,
+      run,
       isStale: snapshot?.isStale ?? false,
       isBusy,
       firstStepBytes,

@@ -323,6 +323,13 @@ export class Session {
   private async size(results: FileResults, snapshot: Snapshot, signal: AbortSignal): Promise<void> {
     const [{ view, configuration }, { request, estimate }] = [results, snapshot];
     if (!configuration || !view.isPython || estimate.status === "none") return;
+    // That the run fails, or no longer does, is shown at once: the audit and the trials of remedies each take another run.
+    const didFail = results.sized?.findings.some(({ severity }) => severity === "error");
+    if (didFail || estimate.outOfMemory || estimate.errors.length > 0) {
+      const input = { path: view.path, options: configuration.checkOptions, estimate };
+      results.sized = { view, findings: await this.checker.run("checkAgainst", input, signal) };
+      this.listener.onFindings(results);
+    }
     // Hovers say from it what holds a tensor, and the rules read it too.
     if (!estimate.isModelOnly) snapshot.audit ??= await this.estimator.run("audit", { request, estimate }, signal);
     const input = {

@@ -4,6 +4,13 @@ import type { PreparedPlan } from "../../server/lsp/protocol";
 
 const SCHEME = "vramlens-preview";
 
+/** The diff would open at the first change, which is often only an import. */
+function lastChangedLine(before: string, after: string): number {
+  const [old, made] = [before.split("\n"), after.split("\n")];
+  const last = made.findLastIndex((line, index) => line !== old[index + old.length - made.length]);
+  return Math.max(last, 0);
+}
+
 export class PlanPreview implements vscode.Disposable {
   private readonly texts = new Map<string, string>();
   private copyCount = 0;
@@ -40,9 +47,11 @@ export class PlanPreview implements vscode.Disposable {
       return vscode.Uri.from({ scheme: SCHEME, path: documents[0].uri.path.replace(/\.ipynb$/, ".py"), query });
     };
     const [before, after] = [documents.map((each) => each.getText()), previews.map(({ text }) => text)].map(copyOf);
+    const line = lastChangedLine(this.texts.get(before.query) ?? "", this.texts.get(after.query) ?? "");
     await vscode.commands.executeCommand("vscode.diff", before, after, `Preview: ${title}`, {
       preserveFocus: true,
       preview: false,
+      selection: new vscode.Range(line, 0, line, 0),
     });
   }
 

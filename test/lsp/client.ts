@@ -18,7 +18,8 @@ export async function startServer(files: Record<string, string>, settings = {}) 
   const [diagnostics, statuses, documents] = [new Map(), new Map(), new Map<string, TextDocument>()];
   const failures = [];
   connection.onNotification("textDocument/publishDiagnostics", (sent) => diagnostics.set(sent.uri, sent.diagnostics));
-  connection.onNotification("vramlens/status", (status) => statuses.set(status.path, status));
+  const history = [];
+  connection.onNotification("vramlens/status", (status) => history.push(status) && statuses.set(status.path, status));
   connection.onNotification("window/logMessage", ({ message }) => failures.push(message));
   connection.onRequest("workspace/configuration", () => [settings]);
   connection.listen();
@@ -81,6 +82,8 @@ export async function startServer(files: Record<string, string>, settings = {}) 
       Object.assign(settings, changed);
       return connection.sendNotification("workspace/didChangeConfiguration", { settings: null });
     },
+    /** Every status so far. */
+    history,
     status: (name) => statuses.get(join(folder, name)),
     peak: (name) => statuses.get(join(folder, name))?.estimate?.peakAllocatedBytes ?? NaN,
     diagnostics: (name, code?) => diagnostics.get(uriOf(name))?.filter((each) => !code || each.code === code),
