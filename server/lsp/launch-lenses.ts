@@ -2,6 +2,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { CodeLens, Command } from "vscode-languageserver";
 import type { Estimate } from "../shared/estimate";
+import type { Place } from "../shared/place";
 import { headline } from "../shared/summary";
 import type { FileView } from "./documents";
 import type { LaunchCommands } from "./protocol";
@@ -43,12 +44,15 @@ export function launchLensesIn(view: FileView, { view: earlier, estimated }: Lau
     const isOfNoInterest =
       estimate.status === "none" && estimate.framework === null && estimate.assumptions.length === 0;
     if (line === undefined || isOfNoInterest) return [];
-    const open = (title: string): Command => command(title, "vramlens.openLaunch", plan.request.file, plan.profile);
+    const { file } = plan.request;
+    const open = (title: string, at?: Place | null): Command =>
+      command(title, "vramlens.openLaunch", file, plan.profile, at?.file === file ? at.line : 1);
+    const assumed = estimate.assumptions.find((each) => each.file === file);
     const { length } = estimate.assumptions;
     const commands = [
-      open(estimate.status === "none" ? "No estimate of GPU memory" : headline(estimate)),
+      open(estimate.status === "none" ? "No estimate of GPU memory" : headline(estimate), estimate.peak),
       ...(estimate.fits === false ? [command("Make it fit", "vramlens.fitLaunch", launchPath(view.path, index))] : []),
-      ...(length > 0 ? [open(length === 1 ? "1 assumption" : `${length} assumptions`)] : []),
+      ...(length > 0 ? [open(length === 1 ? "1 assumption" : `${length} assumptions`, assumed)] : []),
     ];
     return commands.map((each) => ({ range: view.rangeOfLine(line).range, command: each }));
   });

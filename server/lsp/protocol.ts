@@ -92,7 +92,7 @@ export const modelRequest = new RequestType<{ path: string; name: string }, Mode
 export interface LaunchCommands {
   /** `launch` is the script's path, "#" and the launch line's number. Requests take that as their `path`. */
   "vramlens.fitLaunch": [launch: string];
-  "vramlens.openLaunch": [script: string, profile: string];
+  "vramlens.openLaunch": [script: string, profile: string, line: number];
 }
 
 /** The commands that lenses and code actions ask the client to run, with their arguments. */

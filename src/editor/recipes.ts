@@ -107,9 +107,11 @@ export function registerRecipeCommands(
     ...registerHandlers({
       "vramlens.sizeModel": () => sizeModel(client),
       "vramlens.fitLaunch": (launch: string) => planner.makeItFit(launch),
-      async "vramlens.openLaunch"(script: string, profile: string) {
+      async "vramlens.openLaunch"(script: string, profile: string, line: number) {
         await settings.chooseProfile(script, profile);
-        await vscode.window.showTextDocument(vscode.Uri.file(script));
+        await vscode.window.showTextDocument(vscode.Uri.file(script), {
+          selection: new vscode.Range(line - 1, 0, line - 1, 0),
+        });
       },
     }),
   ];
