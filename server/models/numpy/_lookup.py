@@ -35,7 +35,7 @@ def unravel_index(indices: Any, shape: Any) -> tuple[Any, ...]:
 
 
 def interp(x: Any, xp: Any, fp: Any, left: float | None = None, right: float | None = None) -> Any:
-    xp, fp = asarray(xp, float), asarray(fp, float)
+    x, xp, fp = asarray(x, float), asarray(xp, float), asarray(fp, float)
     found = _between(clip(x, xp[0], xp[-1]), xp, fp)
     if left is not None:
         found = where(xp[0] > x, left, found)
