@@ -15,7 +15,8 @@ from ._shapes import concatenate, on_array, take
 
 __all__ = """angle asfortranarray c_ conj fft imag real convolve cross fromfunction hamming hanning histogram
 intersect1d r_ require resize setdiff1d trace tril_indices triu_indices union1d vectorize
-alltrue argpartition asfarray compress corrcoef cov diagonal digitize fill_diagonal in1d ix_ partition spacing""".split()
+alltrue argpartition asfarray compress corrcoef cov diagonal digitize fill_diagonal in1d ix_ partition
+spacing""".split()
 
 asfortranarray = conj = asarray
 
