@@ -23,7 +23,9 @@ def _save_lora_weights(save_directory: object, *args: object, **options: object)
     _cache.write_json(save_directory, _FILE, sizes.copy)
 
 
-def _load_lora_weights(pipeline: object, pretrained_model_name_or_path_or_dict: object, *args: object, **options: object) -> None:
+def _load_lora_weights(
+    pipeline: object, pretrained_model_name_or_path_or_dict: object, *args: object, **options: object
+) -> None:
     source = pretrained_model_name_or_path_or_dict
     sizes = None if is_a(source, Mapping) else _cache.read_json(source, _FILE, {})
     if not sizes:

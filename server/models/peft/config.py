@@ -26,7 +26,9 @@ def _from_pretrained(cls: type, pretrained_model_name_or_path: object, **options
 
 def _save_pretrained(config: object, save_directory: object, **options: object) -> None:
     fields = getattr(config, "__dataclass_fields__")  # noqa: B009
-    _cache.write_json(save_directory, _FILE, lambda: {name: getattr(config, name) for name in fields if fields[name].init})
+    _cache.write_json(
+        save_directory, _FILE, lambda: {name: getattr(config, name) for name in fields if fields[name].init}
+    )
 
 
 PeftConfigMixin.from_pretrained = classmethod(_from_pretrained)
