@@ -44,7 +44,7 @@ function search(
     return { result: { ...planned, recipes: [], maxSequenceLength: null, minGpuCount: null }, promised };
   const draftOn = (gpuCount: number) =>
     openDraft(onGpus(request, gpuCount), files, { ...options, estimate: undefined, isThorough: true });
-  const result = withRecipes(planned, draft, draftOn);
+  const result = withRecipes(planned, draft, draftOn, options.isFirstOnly && !options.listsAllRecipes);
   const recipes = result.recipes.filter(({ gpuCount }) => !gpuCount).map((recipe) => draft.apply(recipe));
   return { result, promised: [...promised, ...recipes] };
 }

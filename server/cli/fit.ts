@@ -80,7 +80,13 @@ export const command: Command = {
     const files = snapshotOf(diskFiles);
     const isFirstOnly = wantsEdit && !number && !invocation.has("json");
     const batchSource = invocation.text("batch-source");
-    const result = fit(request, files, { root: settings.root, batchSource, estimate, isFirstOnly });
+    const result = fit(request, files, {
+      root: settings.root,
+      batchSource,
+      estimate,
+      isFirstOnly,
+      listsAllRecipes: true,
+    });
     const numbered = [...result.plans, ...result.recipes];
     const plan = wantsEdit ? (number ? numbered[number - 1] : result.plans[0]) : undefined;
     if (number && !plan && numbered.length > 0)

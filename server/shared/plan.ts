@@ -32,6 +32,8 @@ export interface FitOptions {
   batchSource?: string;
   /** Stop at the first plan, if there is one. The largest batch size and the recipes are then left out. */
   isFirstOnly?: boolean;
+  /** Without this, `isFirstOnly` also stops at the first recipe. */
+  listsAllRecipes?: boolean;
 }
 
 export interface Fit {

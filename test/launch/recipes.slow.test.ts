@@ -46,6 +46,8 @@ test("each recipe, once written, gives the peak that was promised", () => {
       expect(valueOf("--per_device_train_batch_size") * (valueOf("--gradient_accumulation_steps") || 1)).toBe(8);
   }
   expect(recipes[2].gpuCount).toBe(minGpuCount);
+  const first = fit(launchedIn(folder, "11GiB"), diskFiles, { isFirstOnly: true });
+  expect(first.recipes).toEqual([{ ...recipes[0], maxSequenceLength: null }]);
 });
 
 test("the what-if chart's cells agree with estimates of their edits", () => {

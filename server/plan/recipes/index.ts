@@ -54,12 +54,13 @@ function withLeanerState(start: Mix, { parameterBytes, gradientBytes, budgetByte
   return whole ?? (halved && (madeToFit(halved) ?? withOptimizer(halved)));
 }
 
-function withAdapters(start: Mix, { gradientBytes, parameterBytes }: Estimate): (Mix | undefined)[] {
+function* withAdapters(start: Mix, { gradientBytes, parameterBytes }: Estimate): Generator<Mix | undefined> {
   // A run that trains a small part of its weights has adapters already.
   const adapted = gradientBytes < parameterBytes / 4 ? start : withStep(start, lora);
-  if (!adapted || gradientBytes === 0) return [];
+  if (!adapted || gradientBytes === 0) return;
   const halved = withStepIfAny(adapted, halfWeights);
-  return [adapted === start ? undefined : madeToFit(halved), madeToFit(withStep(halved, fourBitWeights))];
+  if (adapted !== start) yield madeToFit(halved);
+  yield madeToFit(withStep(halved, fourBitWeights));
 }
 
 function withSmallerInput(start: Mix): Mix | undefined {
@@ -80,26 +81,33 @@ function longestSequence(draft: Draft): number | null {
   return (knob?.kind === "sequence" ? largestSize(draft, knob) : undefined) ?? null;
 }
 
-/** Adds to the planner's result for the same draft. */
-export function withRecipes(fit: Fit, draft: Draft, onGpus: OnGpus): FitWithRecipes {
+/** Adds to the planner's result for the same draft. With `isFirstOnly`, it ends at the first recipe and finds no lengths. */
+export function withRecipes(fit: Fit, draft: Draft, onGpus: OnGpus, isFirstOnly = false): FitWithRecipes {
   const start: Mix = { draft, taken: [] };
   const { estimate } = draft;
-  const maxSequenceLength = holdsState(start) ? longestSequence(draft) : null;
+  const maxSequenceLength = holdsState(start) && !isFirstOnly ? longestSequence(draft) : null;
   if (!estimate || fit.fits !== false) return { ...fit, recipes: [], maxSequenceLength, minGpuCount: null };
   // A recipe is a last resort where the fixes do the job and leave the training as it is.
   const isServed = fit.plans.some(({ fixes }) => !fixes.includes("batch-size"));
   const slim = holdsState(start) && !isServed ? slimmed(start) : undefined;
   const isSlimEnough = !!slim && fitsWithHeadroom(slim.draft.estimate);
   const needsLessState = !isServed && !isSlimEnough;
-  const mixes = [
-    isSlimEnough ? slim : undefined,
-    ...(needsLessState ? [withLeanerState(start, estimate), ...withAdapters(start, estimate)] : []),
-    holdsState(start) ? withSmallerInput(needsLessState && slim ? slim : start) : undefined,
-  ].filter((mix) => mix !== undefined);
+  function* candidates(current: Estimate): Generator<Mix | undefined> {
+    if (isSlimEnough) yield slim;
+    if (needsLessState) yield withLeanerState(start, current);
+    if (needsLessState) yield* withAdapters(start, current);
+    if (holdsState(start)) yield withSmallerInput(needsLessState && slim ? slim : start);
+  }
+  const mixes: Mix[] = [];
+  for (const mix of candidates(estimate)) {
+    if (mix) mixes.push(mix);
+    if (mix && isFirstOnly) break;
+  }
   const recipes = mixes.map((mix) => recipeOf(mix));
-  if (recipes[0] && !recipes[0].fixes.includes("sequence-size"))
+  const goesOn = !isFirstOnly || recipes.length === 0;
+  if (goesOn && recipes[0] && !recipes[0].fixes.includes("sequence-size"))
     recipes[0].maxSequenceLength = longestSequence(mixes[0].draft);
-  const sharded = needsLessState ? fewestGpus(draft, onGpus) : undefined;
+  const sharded = goesOn && needsLessState ? fewestGpus(draft, onGpus) : undefined;
   if (sharded) recipes.push(recipeOf(sharded.mix, sharded.count));
   // The first sentence says what does not fit. The others only guess at what the recipes have worked out.
   const advice =
