@@ -30,7 +30,7 @@ export interface BatchSource {
 
 export interface FitOptions {
   batchSource?: string;
-  /** Stop at the first plan, if there is one. The largest batch size and the recipes are then left out. */
+  /** Stop at the first plan, if there is one. The largest batch size and other ways to fit are then left out. */
   isFirstOnly?: boolean;
   /** Without this, `isFirstOnly` also stops at the first recipe. */
   listsAllRecipes?: boolean;

@@ -52,7 +52,8 @@ export function rangeText(
   const [low, high] = estimate.peakRangeBytes;
   if (status !== "assumed") return undefined;
   if (high === null) return low > 0 ? `${formatBytes(low)} or more` : "no bound";
-  return high - low > WIDE_RANGE * peakAllocatedBytes ? `${formatBytes(low)} to ${formatBytes(high)}` : undefined;
+  if (high - low <= WIDE_RANGE * peakAllocatedBytes) return undefined;
+  return low > 0 ? `${formatBytes(low)} to ${formatBytes(high)}` : `at most ${formatBytes(high)}`;
 }
 
 /** "about 3.9 GiB at 128 tokens; fits up to 1,040". */
