@@ -11,7 +11,7 @@ import {
 
 ensureNodePackages();
 if (process.argv.includes("--quick")) {
-  run("npx", ["vitest", "run", "--project", "quick"]);
+  run("npx", ["vitest", "run", "--project", "quick*"]);
 } else {
   ensurePython();
   ensureOldPython();

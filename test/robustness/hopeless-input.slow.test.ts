@@ -65,7 +65,7 @@ test.each([
   ["50 MB", "x = 1\n".repeat(9_000_000), "larger than 4 MiB"],
   [
     "4 MB list literal",
-    `v = [${"1,".repeat(2_000_000)}]`,
+    `import torch; v = [${"1,".repeat(2_000_000)}]`,
     "too much to parse by line 1; a table this large belongs in a data file",
   ],
   ["binary", new Uint8Array([0x7f, 0x45, 0x4c, 0x46, 0, 1, 0, 0xff]), "is a binary file"],

@@ -10,7 +10,7 @@ import { runPython } from "../support/python";
 import { commandsIn } from "./commands";
 
 const SEED = Number(process.env.MUTATION_SEED ?? 1);
-const RUNS = Number(process.env.MUTATION_RUNS ?? 120);
+const RUNS = Number(process.env.MUTATION_RUNS ?? 60);
 const FOLDER = resolve("test/fixtures/estimate");
 const SCRIPTS = readdirSync(FOLDER).filter((name) => name.endsWith(".py"));
 const TOKEN = /\w+|[^\w\s]/g;

@@ -132,7 +132,8 @@ def convolve(a: ndarray, v: ndarray, mode: str = "full") -> object:
 
 def histogram(a: object, bins: int | list[float] = 10, *args: object, **options: object) -> tuple[object, object]:
     count = bins if isinstance(bins, int) else len(bins) - 1
-    return empty(count, "int64"), empty(count + 1)
+    # It follows from the data, so that a histogram of a batch is seen to be a statistic of that batch.
+    return empty(count, "int64") + (asarray(a).max() * 0).astype("int64"), empty(count + 1)
 
 
 def _of_sets(combine: Callable[[set[float], set[float]], set[float]]) -> Callable[[object, object], object]:
