@@ -13,7 +13,7 @@ const SLOW = "test/**/*.slow.test.ts";
 /** Files that mock or stub something get a process each. The others share two, which spares loading the server anew. */
 const MOCKING = readdirSync("test", { recursive: true, encoding: "utf8" })
   .map((name) => `test/${name.replaceAll("\\", "/")}`)
-  .filter((path) => path.endsWith(".test.ts") && /\bvi\.(mock|stub|spyOn)/.test(readFileSync(path, "utf8")));
+  .filter((path) => path.endsWith(".test.ts") && /\bvi\./.test(readFileSync(path, "utf8")));
 
 // *.slow.test.ts need the Python environment, a browser or a build; the other tests need only Node.
 export default defineConfig({

@@ -2,6 +2,7 @@
 import ignore from "ignore";
 import { relative } from "node:path";
 import type { Draft } from "../fixes/draft";
+import { flowOf } from "../flow/file";
 import { frameworkOf, mayUseFramework } from "../flow/framework";
 import { Modules } from "../flow/modules";
 import { Project } from "../flow/project";
@@ -18,6 +19,7 @@ import type { Comment } from "../syntax/ast";
 import type { Files } from "../workspace/files";
 import { pythonTextOf } from "../workspace/notebook";
 import { mentionsAllocatorSetting } from "../workspace/relevance";
+import { readSource } from "../workspace/sources";
 
 export { forgetListings } from "../flow/mentions";
 
@@ -65,8 +67,8 @@ export function checkFile(
   }
   if (!mayUseFramework(text) && !mentionsAllocatorSetting(text) && !sizing.estimate) return [];
   // Through the project, so that every rule sees one tree for each file.
-  const file = project.modules.flow(path);
-  if (!file) return [];
+  // The project passes over a file that cannot be parsed, and reading it again throws the reason.
+  const file = project.modules.flow(path) ?? flowOf(readSource(files, path));
   const { lines, comments } = file.source;
   const framework = frameworkOf(project, file) ?? sizing.estimate?.framework;
   const context = { project, estimate: sizing.estimate, draft: sizing.draftOf?.(project), thresholdBytes };

@@ -37,7 +37,7 @@ const peakGib = async () => Number(/([\d.]+) GiB peak/.exec(await status().inner
 
 beforeAll(async () => {
   vscode = await startVsCode({
-    viewport: { width: 1000, height: 940 },
+    viewport: { width: 1000, height: 1000 },
     env: { HF_ENDPOINT: hub.endpoint, HF_HOME: temporaryProject({}) },
     settings: {
       "vramlens.python": python,
