@@ -67,10 +67,7 @@ const GROUPS = {
   resnet: () => estimates("ResNet-50", "vision_zoo.py", "resnet50"),
   ...Object.fromEntries(Object.keys(PROJECT_NAMES).map((folder) => [folder, () => project(folder)])),
 
-  async answers() {
-    await answers("GPT", join(commands.FIXTURES, "gpt.py"));
-    for (const [folder, name] of Object.entries(PROJECT_NAMES)) await answers(name, projectScript(folder));
-  },
+  answers: () => answers("GPT", join(commands.FIXTURES, "gpt.py")),
 
   async diagnostics() {
     const { diagnosticsMs, parseMs } = await server.editToDiagnostics();
