@@ -1,4 +1,5 @@
 // The ways to train or serve a model, from estimates of small scripts that ship with the package.
+import { stateBytes } from "../shared/estimate";
 import { estimate } from "../estimate";
 import { fitsWithHeadroom, largestBatch } from "../plan/largest-batch";
 import { packagePath } from "../shared/assets";
@@ -45,8 +46,9 @@ const problemOf = ({ status, reason, assumptions }: Estimate): string | null =>
  * where the one at `known` points, and moves in steps of a few percent.
  */
 function largestSize(at: (size: number) => Estimate, known: number, grain: number, limit: number): number | null {
-  const { parameterBytes, gradientBytes, optimizerBytes, peakAllocatedBytes, budgetBytes } = at(known);
-  const fixedBytes = parameterBytes + gradientBytes + optimizerBytes;
+  const first = at(known);
+  const { peakAllocatedBytes, budgetBytes } = first;
+  const fixedBytes = stateBytes(first);
   if (fixedBytes > budgetBytes) return 0;
   const expected = Math.min((known * (budgetBytes - fixedBytes)) / Math.max(1, peakAllocatedBytes - fixedBytes), limit);
   if (expected === limit && fitsWithHeadroom(at(limit))) return limit;

@@ -17,9 +17,6 @@ export interface Lever extends Pick<Optimisation, "keeps"> {
   pull(draft: Draft, isEnough?: (estimate: Estimate) => boolean): Outcome[];
 }
 
-export const persistentBytes = (estimate: Estimate): number =>
-  estimate.parameterBytes + estimate.gradientBytes + estimate.optimizerBytes;
-
 export function leverOf(optimisation: Optimisation, intrusiveness: number): Lever {
   return {
     name: optimisation.name,

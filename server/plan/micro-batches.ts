@@ -2,15 +2,15 @@
 import { accumulate, accumulationProposals } from "../fixes/accumulate";
 import { unlessRefused } from "../fixes/editing/refusal";
 import { choose, lowersPeak, type Outcome } from "../fixes/proposal";
-import type { Estimate } from "../shared/estimate";
+import { type Estimate, stateBytes } from "../shared/estimate";
 import { fitsComfortably } from "./largest-batch";
-import { type Lever, leverOf, persistentBytes } from "./lever";
+import { type Lever, leverOf } from "./lever";
 
 const MAX_MICRO_BATCHES = 256;
 
 /** Fewer cannot fit, even if all of the backward pass but the model's state shrinks with the batch. */
 function fewestParts(estimate: Estimate): number {
-  const state = persistentBytes(estimate);
+  const state = stateBytes(estimate);
   const needed = (estimate.phasePeakBytes.backward - state) / Math.max(estimate.budgetBytes - state, 1);
   return Math.min(2 ** Math.ceil(Math.log2(Math.max(needed, 2))), MAX_MICRO_BATCHES);
 }

@@ -1,4 +1,5 @@
 // The planner: the largest batch for the GPU, and the least intrusive ways to fit.
+import { stateBytes } from "../shared/estimate";
 import { basename } from "node:path";
 import type { Draft } from "../fixes/draft";
 import { knobsOf } from "../fixes/knobs";
@@ -10,7 +11,6 @@ import type { Fit, FitOptions, Plan } from "../shared/plan";
 import { type Combination, CombinationSearch, withoutWaste } from "./combinations";
 import { EVALUATION_COST, smallerEvaluation } from "./evaluation";
 import { fitsWithHeadroom, largestBatch, type LargestBatch } from "./largest-batch";
-import { persistentBytes } from "./lever";
 
 const BATCH_COST =
   "A smaller batch changes the optimisation: more and noisier steps per epoch, which may need a lower learning rate.";
@@ -100,13 +100,13 @@ function adviceOnState(estimate: Estimate): string[] {
   const listed = parts.filter(([, bytes]) => bytes > 0).map(([name, bytes]) => `${name} ${formatBytes(bytes)}`);
   const leanerOptimizerFits = optimizerBytes > 0 && parameterBytes + gradientBytes + optimizerBytes / 4 < budgetBytes;
   return [
-    `No batch size fits: ${listed.join(", ")} come to ${formatBytes(persistentBytes(estimate))} before any activation, and the GPU has ${formatBytes(budgetBytes)}.`,
+    `No batch size fits: ${listed.join(", ")} come to ${formatBytes(stateBytes(estimate))} before any activation, and the GPU has ${formatBytes(budgetBytes)}.`,
     ...(leanerOptimizerFits ? ["An optimizer with less state would help: 8-bit Adam, Adafactor or plain SGD."] : []),
     ...(gradientBytes > 0 && parameterBytes < budgetBytes
       ? ["Training only adapters (LoRA) or the last layers would leave little but the weights."]
       : []),
     "Weights in 16 bits or quantised would be smaller; autocast alone keeps them as they are.",
-    `Sharding (FSDP, ZeRO) would need at least ${Math.ceil(persistentBytes(estimate) / budgetBytes)} such GPUs, or offloading to the CPU.`,
+    `Sharding (FSDP, ZeRO) would need at least ${Math.ceil(stateBytes(estimate) / budgetBytes)} such GPUs, or offloading to the CPU.`,
   ];
 }
 
@@ -230,7 +230,7 @@ export function plan(draft: Draft, estimate: Estimate, options: FitOptions): Pla
     const advice = [`${basename(broken.file)} has a syntax error on line ${broken.line}, so no plan can be made.`];
     return withPlans([], { fits: null, peakAllocatedBytes: 0, advice });
   }
-  if (persistentBytes(estimate) > budgetBytes) {
+  if (stateBytes(estimate) > budgetBytes) {
     const found = draft.estimate ? [...new CombinationSearch({ draft, applied: [] }, true).fitting()] : [];
     const advice = adviceOnState(estimate);
     return withPlans(found, { maxBatchSize: 0, advice: found.length > 0 ? advice.slice(0, 1) : advice });

@@ -165,3 +165,7 @@ export interface Estimate extends MemoryReport {
   /** Those of them with syntax errors, while which an editor keeps its last good figures. */
   syntaxErrors: Place[];
 }
+
+/** What a run holds whatever its batch. */
+export const stateBytes = ({ parameterBytes, gradientBytes, optimizerBytes }: Estimate): number =>
+  parameterBytes + gradientBytes + optimizerBytes;

@@ -4,8 +4,7 @@ import { estimate } from "../../server/estimate";
 import { keepResults } from "../../server/estimate/recall";
 import { run } from "../../server/python";
 import { Cancelled } from "../../server/shared/errors";
-import { diskFiles, withOverlay } from "../../server/workspace/files";
-import { estimateText } from "../support/estimate";
+import { estimateText, projectFiles, REQUEST } from "../support/estimate";
 
 const MODEL = `from torch import nn
 
@@ -48,21 +47,9 @@ for step in range(100):
 const PROJECT = { "train.py": TRAIN, "model.py": MODEL, "config.json": '{"width": 256}' };
 
 function analyse(project) {
-  const files = withOverlay(
-    diskFiles,
-    new Map(Object.entries(project).map(([name, text]) => [`/project/${name}`, text])),
-  );
-  const request = {
-    file: "/project/train.py",
-    cwd: "/project",
-    args: [],
-    env: {},
-    gpu: "h100",
-    gpuCount: 1,
-    device: "gpu",
-  };
-  const result = estimate(request, files);
-  return { estimate: result, audit: auditOf(request, files, result) };
+  const files = projectFiles(project);
+  const result = estimate(REQUEST, files);
+  return { estimate: result, audit: auditOf(REQUEST, files, result) };
 }
 
 /** What an editor's server gives after the edit, whether that took a run, and what a new process gives. */
@@ -125,31 +112,22 @@ for step in range(3):
     net(torch.zeros(64, 256, device="cuda")).sum().backward()
     optimizer.step()
 `;
-  const files = withOverlay(diskFiles, new Map([["/project/train.py", text]]));
-  const request = {
-    file: "/project/train.py",
-    cwd: "/project",
-    args: [],
-    env: {},
-    gpu: "h100",
-    gpuCount: 1,
-    device: "gpu",
-  };
+  const files = projectFiles({ "train.py": text });
 
   test("gives its first step's peak ahead, and the same result as without", () => {
     const early = [];
-    expect(estimate(request, files, undefined, (bytes) => early.push(bytes))).toEqual(estimate(request, files));
-    const { peakAllocatedBytes } = estimate({ ...request, steps: 1 }, files);
+    expect(estimate(REQUEST, files, undefined, (bytes) => early.push(bytes))).toEqual(estimate(REQUEST, files));
+    const { peakAllocatedBytes } = estimate({ ...REQUEST, steps: 1 }, files);
     expect(early.map((bytes) => bytes / peakAllocatedBytes)).toEqual([expect.closeTo(1, 3)]);
   });
 
   test("can be cancelled after its last statement, and leaves nothing behind", () => {
     let asked = 0;
-    const whole = estimate(request, files, () => ++asked < 0);
+    const whole = estimate(REQUEST, files, () => ++asked < 0);
     const stacks = [];
     const isCancelled = () => --asked === 0 && stacks.push(new Error().stack) > 0;
-    expect(() => estimate(request, files, isCancelled)).toThrow(Cancelled);
+    expect(() => estimate(REQUEST, files, isCancelled)).toThrow(Cancelled);
     expect(stacks[0]).toMatch(/placement|lifetimes/);
-    expect(estimate(request, files)).toEqual(whole);
+    expect(estimate(REQUEST, files)).toEqual(whole);
   });
 });

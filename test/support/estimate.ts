@@ -1,19 +1,23 @@
 import { estimate } from "../../server/estimate";
 import { diskFiles, withOverlay } from "../../server/workspace/files";
 
-/** Estimates `text` as /project/train.py. `others` maps more paths under /project to their text. */
+export const REQUEST = {
+  file: "/project/train.py",
+  cwd: "/project",
+  args: [],
+  env: {},
+  gpu: "h100",
+  gpuCount: 1,
+  device: "gpu",
+};
+
+/** `texts` maps paths under /project to their text. */
+export const projectFiles = (texts) =>
+  withOverlay(diskFiles, new Map(Object.entries(texts).map(([name, text]) => [`/project/${name}`, text])));
+
+/** Estimates `text` as /project/train.py, beside `others`. */
 export function estimateText(text, others = {}, overrides = {}) {
-  const texts = Object.entries({ "train.py": text, ...others }).map(([name, content]) => [`/project/${name}`, content]);
-  const request = {
-    file: "/project/train.py",
-    cwd: "/project",
-    args: [],
-    env: {},
-    gpu: "h100",
-    gpuCount: 1,
-    device: "gpu",
-  };
-  return estimate({ ...request, ...overrides }, withOverlay(diskFiles, new Map(texts)));
+  return estimate({ ...REQUEST, ...overrides }, projectFiles({ "train.py": text, ...others }));
 }
 
 /** The shape of the largest tensor that `name` held in `text`. */

@@ -2,12 +2,12 @@
 import type { Draft } from "../../fixes/draft";
 import type { Knob } from "../../fixes/knobs/knob";
 import type { Outcome, Proposal } from "../../fixes/proposal";
-import type { ArgumentFact } from "../../shared/estimate";
+import { type ArgumentFact, stateBytes } from "../../shared/estimate";
 import { fitsComfortably } from "../largest-batch";
 import { LEVERS } from "../levers";
 import { proposalsToSet, settingsNamed } from "./settings";
 import { batchKnobOf } from "./sizes";
-import { firstThatWorks, savesMemory, stateBytes, type Step } from "./step";
+import { firstThatWorks, savesMemory, type Step } from "./step";
 
 const AUTO_CAUSAL_MODEL = /^transformers\.(\w+\.)*AutoModelForCausalLM\.from_pretrained$/;
 

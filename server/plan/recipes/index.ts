@@ -3,14 +3,14 @@
 import type { Draft } from "../../fixes/draft";
 import { unlessRefused } from "../../fixes/editing/refusal";
 import { realise } from "../../fixes/proposal";
-import type { Estimate } from "../../shared/estimate";
+import { type Estimate, stateBytes } from "../../shared/estimate";
 import type { Fit, FitWithRecipes, Recipe } from "../../shared/plan";
 import { fitsComfortably, fitsWithHeadroom } from "../largest-batch";
 import { checkpointing, fusedLoss, microBatches, mixedPrecision } from "./activation-steps";
 import { fewestGpus, type OnGpus } from "./sharding";
 import { largestSize, SIZE_NAMES, sizeKnobOf } from "./sizes";
 import { eightBitOptimizer, fourBitWeights, halfWeights, lightOptimizer, lora } from "./state-steps";
-import { type Mix, stateBytes, type Step, withOutcome, withStep } from "./step";
+import { type Mix, type Step, withOutcome, withStep } from "./step";
 
 /** Those that need no further package come first. */
 const ACTIVATION_STEPS = [checkpointing, mixedPrecision, microBatches, fusedLoss];

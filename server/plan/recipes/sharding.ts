@@ -3,12 +3,12 @@ import type { Draft } from "../../fixes/draft";
 import { unlessRefused } from "../../fixes/editing/refusal";
 import type { BatchKnob } from "../../fixes/knobs/batch-size";
 import { realise } from "../../fixes/proposal";
-import type { Estimate } from "../../shared/estimate";
+import { type Estimate, stateBytes } from "../../shared/estimate";
 import { fitsWithHeadroom } from "../largest-batch";
 import { checkpointing } from "./activation-steps";
 import { proposalsToSet, settingsNamed } from "./settings";
 import { batchKnobOf } from "./sizes";
-import { type Mix, soundEstimate, stateBytes, type Step, withOutcome, withStep } from "./step";
+import { type Mix, soundEstimate, type Step, withOutcome, withStep } from "./step";
 
 /** Beyond one machine, GPUs come by the machine. */
 const COUNTS = [2, 3, 4, 5, 6, 7, 8, 16, 32, 64];

@@ -25,9 +25,6 @@ export interface Mix {
 
 export type Effect = (before: Estimate, after: Estimate) => boolean;
 
-export const stateBytes = ({ parameterBytes, gradientBytes, optimizerBytes }: Estimate): number =>
-  parameterBytes + gradientBytes + optimizerBytes;
-
 export const savesMemory: Effect = (before, after) =>
   lowersPeak({ before, after }) || after.activationBytes < before.activationBytes;
 
