@@ -75,7 +75,7 @@ class Plan {
     return out;
   }
 
-  gradients(grad: Tensor, x: Tensor, needs: readonly boolean[]): MaybeTensor[] {
+  gradients(grad: Tensor, x: Tensor, weight: Tensor, needs: readonly boolean[]): MaybeTensor[] {
     const { groups, outputPadding } = this.geometry;
     const depthwise = groups > 1 && groups === x.shape[1] && !outputPadding;
     // The framework's own depthwise kernels go the other way round, and copy the input only for the weight's gradient.
@@ -84,15 +84,15 @@ class Plan {
     const upstream = packed(grad, this.format);
     let ofWeight = needs[1] && weightFirst ? this.weightGradient() : undefined;
     keep(input);
-    const ofInput = needs[0] ? this.inputGradient() : undefined;
+    const ofInput = needs[0] ? this.inputGradient(weight) : undefined;
     if (needs[1]) ofWeight ??= this.weightGradient();
     keep(weightFirst ? undefined : input, upstream);
     return [ofInput, ofWeight];
   }
 
-  private inputGradient(): Tensor {
+  private inputGradient(weight: Tensor): Tensor {
     const gradient = emptyLike(this.x, this.x.dtype, this.format);
-    const filter = packed(this.weight, this.format);
+    const filter = packed(weight, this.format);
     this.scratch(this.geometry.outputPadding ? "output" : "input");
     keep(filter, gradient);
     return gradient;
@@ -131,7 +131,7 @@ class Plan {
 }
 
 function convolutionBackward(plan: Plan, grad: Tensor, x: Tensor, weight: Tensor, needs: readonly boolean[]) {
-  const gradients = plan.gradients(grad, x, needs);
+  const gradients = plan.gradients(grad, x, weight, needs);
   // Recorded only when the backward pass is itself differentiated, as for a gradient penalty.
   const operands = [grad, x, weight];
   return recordMany(

@@ -67,9 +67,9 @@ function flashKernel(problem: AttentionProblem): Tensor {
   const [batch, heads, length, size] = query.shape;
   const out = outputLikeQuery(problem);
   const held = [fresh(query, [batch, heads, length], float32), ...randomState(query)];
-  return finishAttention("FlashAttention", problem, out, held, (grad) => {
+  return finishAttention("FlashAttention", problem, out, held, (grad, [, , , , savedOut]) => {
     if (!query.onGpu) return [query, key, value].map((x) => tokenMajor(x));
-    const locals = [asTokenMajor(grad), asTokenMajor(out)];
+    const locals = [asTokenMajor(grad), asTokenMajor(savedOut)];
     const gradients = [query, key, value].map((x) => emptyLike(x));
     const rows = [batch, heads, roundUp(length, 128)];
     locals.push(fresh(query, rows, float32), fresh(query, [...rows, roundUp(size, size <= 128 ? 32 : 64)], float32));

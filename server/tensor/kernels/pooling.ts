@@ -61,14 +61,14 @@ function poolTo(x: Tensor, sizes: Shape, kind: PoolKind, adaptive: boolean): Poo
   const converts = adaptive && indices !== undefined && x.onGpu;
   const read = converts ? "contiguous" : format;
   keep(converts ? packed(out) : undefined, converts ? packed(indices) : undefined, packed(x, read));
-  record("Pool", out, [x], [x, indices], (grad, [input]) => {
+  record("Pool", out, [x], [x, indices], (grad, [input, chosen]) => {
     const copies = [packed(grad, read), rank === 2 && !adaptive ? packed(input, format) : undefined];
     const gradient = emptyLike(input, input.dtype, format);
-    if (converts) keep(packed(gradient), indices && packed(indices));
+    if (converts) keep(packed(gradient), packed(chosen));
     keep(...copies);
     // The gradient is linear in `grad`, so differentiating it again needs only the indices.
     return [
-      record("PoolBackward", gradient, [grad, input], [indices], (second) => [emptyLike(grad), emptyLike(second)]),
+      record("PoolBackward", gradient, [grad, input], [chosen], (second) => [emptyLike(grad), emptyLike(second)]),
     ];
   });
   return indices ? [out, indices] : [out];

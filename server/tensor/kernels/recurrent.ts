@@ -106,13 +106,13 @@ function runLayers(
     outputs,
     inputs,
     [...inputs, outputs[0], reserve, weightCopy],
-    (_grad, _saved, needs, grads) => {
+    (_grad, [savedInput], needs, grads) => {
       const upstream = outputs.map((out, index) => grads[index] ?? fresh(out, out.shape));
-      const copies = [packed(timeMajor(x)), packed(timeMajor(upstream[0]))];
+      const copies = [packed(timeMajor(savedInput)), packed(timeMajor(upstream[0]))];
       const gradients = [timeMajor(fresh(x, input.shape)), ...states.map((state) => fresh(x, state.shape))];
       keep(workspace(true), ...copies);
       if (needs.slice(gradients.length).includes(true)) {
-        const again = packed(timeMajor(x));
+        const again = packed(timeMajor(savedInput));
         gradients.push(...flatLike(weights));
         keep(workspace(true), again);
       }
