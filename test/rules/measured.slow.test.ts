@@ -18,7 +18,6 @@ test.each(cases)("$rule on $script keeps its promise within 1%", (run) => {
   expect(Math.abs(applied[0].peakBeforeBytes! / measuredBefore - 1)).toBeLessThan(0.01);
   expect(Math.abs(applied[0].peakAfterBytes! / measuredAfter - 1)).toBeLessThan(0.01);
   const reservedWith = (edits) => estimateChanged(request, edits).peakReservedBytes;
-  // The runs that lack these figures were measured for allocated memory only.
-  if (reservedBefore) expect(percentOff(reservedWith({ files: [] }), reservedBefore)).toBeLessThan(2);
-  if (reservedAfter) expect(percentOff(reservedWith(change), reservedAfter)).toBeLessThan(2);
+  expect(percentOff(reservedWith({ files: [] }), reservedBefore)).toBeLessThan(2);
+  expect(percentOff(reservedWith(change), reservedAfter)).toBeLessThan(2);
 });

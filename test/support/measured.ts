@@ -31,3 +31,9 @@ export function estimateChanged(request, { files, args }) {
   const texts = files.map(({ file, edits }) => [file, applyEdits(readFileSync(file, "utf8"), edits)]);
   return estimate({ ...request, args: args ?? request.args, steps: 6 }, withOverlay(diskFiles, new Map(texts)));
 }
+
+/** The same on the H200 that stood in for a smaller card. */
+export function estimateCapped(request, change, capBytes, isExpandable = false) {
+  const env = capped("h200", capBytes, isExpandable ? { PYTORCH_CUDA_ALLOC_CONF: "expandable_segments:True" } : {});
+  return estimateChanged({ ...request, gpu: "h200", torch: "2.11", env }, change);
+}

@@ -17,7 +17,7 @@ describe("against three steps measured on an H200", () => {
     expect(result.status).not.toBe("partial");
     const ratio = result.peakAllocatedBytes / peakAllocatedBytes;
     expect(Math.abs(ratio - 1)).toBeLessThan(0.03);
-    if (peakReservedBytes) expect(Math.abs(result.peakReservedBytes / peakReservedBytes - 1)).toBeLessThan(0.05);
+    expect(Math.abs(result.peakReservedBytes / peakReservedBytes - 1)).toBeLessThan(0.05);
   });
 });
 

@@ -7,17 +7,21 @@ from torch import Tensor
 from torch.sparse._matrix import SparseTensor, count_entries, laid_out
 
 NAMES = ("addmm", "bmm", "linear", "matmul", "mm", "mv", "rmatmul")
-_SORTING_COPIES = 8
+
+
+def _sorted_by_rows(matrix: SparseTensor) -> list[Tensor]:
+    """What a column-compressed matrix is converted to, by way of coordinates and a key for each entry."""
+    coordinates = matrix.values().new_empty(2, matrix._nnz(), dtype=torch.int64)
+    keys = coordinates[0] * len(matrix) + coordinates[1]
+    order = keys.sort().indices
+    return [coordinates[:, order], matrix.values()[order], keys.new_empty(len(matrix) + 1)]
 
 
 def _times_dense(matrix: SparseTensor, dense: Tensor) -> Tensor:
     shape = (*matrix.shape[:-1], dense.shape[-1])
-    if matrix.layout == torch.sparse_csc:
-        # It is sorted by rows first, through several copies of its indices.
-        dense.new_empty(_SORTING_COPIES, matrix._nnz(), dtype=torch.int64)
-        matrix = laid_out(matrix.values().clone(), matrix.shape, torch.sparse_csr)
+    working = _sorted_by_rows(matrix) if matrix.layout == torch.sparse_csc else []
     # The product is computed as a sum with zeros.
-    working = [dense.new_zeros(shape)]
+    working.append(dense.new_zeros(shape))
     out = dense.new_empty(shape)
     if matrix.is_sparse:
         matrix = matrix.coalesce()
