@@ -10,18 +10,9 @@ import tempfile
 from pathlib import Path
 
 import torch
-from transformers import AutoConfig, AutoModelForCausalLM
+from random_weights import write_random_weights
 
 MEASURE = Path(__file__).resolve().with_name("measure.py")
-
-
-def write_random_weights(folder: Path) -> None:
-    for model in (folder / "models").iterdir():
-        with torch.device("cuda"):
-            AutoModelForCausalLM.from_config(AutoConfig.from_pretrained(model), dtype=torch.bfloat16).save_pretrained(
-                model
-            )
-    torch.cuda.empty_cache()
 
 
 def peaks_of(folder: Path, script: str) -> tuple[int, int]:

@@ -1,12 +1,11 @@
 // Turns the runs of an exploration into one estimate: what it lists, its range, and how firm its verdict is.
-import type { Assumption, BranchGuess, Estimate } from "../shared/estimate";
+import { type Assumption, type BranchGuess, type Estimate, stateBytes } from "../shared/estimate";
 import type { Exploration } from "./explore";
 import type { Trial } from "./trial";
 
 /** What the run needs whatever the sizes of its data. */
 function floorOf({ estimate, hasSureWeights }: Trial): number {
-  const { parameterBytes, gradientBytes, optimizerBytes, peakAllocatedBytes } = estimate;
-  return hasSureWeights ? Math.min(parameterBytes + gradientBytes + optimizerBytes, peakAllocatedBytes) : 0;
+  return hasSureWeights ? Math.min(stateBytes(estimate), estimate.peakAllocatedBytes) : 0;
 }
 
 function withBranches({ estimate, doubts }: Trial, matters: ReadonlySet<string>): Estimate {

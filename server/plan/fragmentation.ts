@@ -1,12 +1,18 @@
-// The planner's lever for a run whose tensors would fit, but whose cached segments are in the wrong pieces.
+// The cure for a run whose tensors would fit, but whose cached segments are in the wrong pieces.
 import type { Draft } from "../fixes/draft";
 import { Refusal, unlessRefused } from "../fixes/editing/refusal";
 import { type Proposal, realise } from "../fixes/proposal";
 import type { Statement } from "../syntax/ast";
 import type { Lever } from "./lever";
+import { firstThatWorks, type Step } from "./recipes/step";
 
 const VARIABLE = "PYTORCH_CUDA_ALLOC_CONF";
 const SETTING = "expandable_segments:True";
+const TITLE = "Let the allocator grow its segments";
+const COST = `${SETTING} changes no result.`;
+
+const hasSetting = (draft: Draft): boolean =>
+  draft.estimate?.framework === "torch" && draft.estimate.platform !== "windows" && !draft.isOlderThan("torch", 2, 1);
 
 const mustComeFirst = (statement: Statement): boolean =>
   (statement.kind === "Expr" && statement.value.kind === "Str") ||
@@ -18,7 +24,7 @@ const importsOs = (statement: Statement): boolean =>
 /** Any import may load PyTorch, so the setting goes above them all. */
 function setAtTop({ flows: [{ source }] }: Draft): Proposal {
   return {
-    title: "Let the allocator grow its segments",
+    title: TITLE,
     edit(patch) {
       const first = source.body.find((statement) => !mustComeFirst(statement));
       if (!first || /PYTORCH_(CUDA_)?ALLOC_CONF/.test(source.text))
@@ -36,19 +42,26 @@ function setAtTop({ flows: [{ source }] }: Draft): Proposal {
 
 export const expandableSegments: Lever = {
   name: "expandable-segments",
-  cost: `${SETTING} changes no result.`,
+  cost: COST,
   intrusiveness: 0.5,
   keeps: { forward: 1, backward: 1, optimizer: 1 },
   pull(draft) {
     const { estimate } = draft;
     const isFragmented = estimate?.fits === false && estimate.peakAllocatedBytes <= estimate.budgetBytes;
-    if (
-      !isFragmented ||
-      estimate.platform === "windows" ||
-      estimate.framework !== "torch" ||
-      draft.isOlderThan("torch", 2, 1)
-    )
-      return [];
-    return unlessRefused(() => [realise(draft, setAtTop(draft))]) ?? [];
+    return (isFragmented && hasSetting(draft) && unlessRefused(() => [realise(draft, setAtTop(draft))])) || [];
   },
+};
+
+/** Near the limit, fixed segments let one length run and a shorter one fail, so no longest one could be promised. */
+export const growingSegments: Step = {
+  name: expandableSegments.name,
+  title: TITLE,
+  cost: COST,
+  changesTraining: false,
+  take: (draft) =>
+    firstThatWorks(
+      draft,
+      hasSetting(draft) ? [{ ...setAtTop(draft), changesNumerics: false }] : [],
+      (before, after) => after.peakReservedBytes < before.peakReservedBytes,
+    ),
 };

@@ -17,13 +17,16 @@ const BATCH_COST =
 
 const lowerFirst = (text: string): string => text[0].toLowerCase() + text.slice(1);
 
+export const joinTitles = (titles: readonly string[]): string =>
+  titles.map((title, index) => (index > 0 ? lowerFirst(title) : title)).join("; ");
+
 function planOf({ draft, applied }: Combination): Plan {
   const outcomes = applied.flatMap((fix) => fix.outcomes);
   const titles = [...new Set(outcomes.map(({ title }) => title))];
   return {
     ...draft.change,
     fixes: applied.map(({ name }) => name),
-    title: titles.map((title, index) => (index > 0 ? lowerFirst(title) : title)).join("; "),
+    title: joinTitles(titles),
     peakAllocatedBytes: draft.estimate?.peakAllocatedBytes ?? 0,
     costs: [
       ...new Set(

@@ -198,16 +198,14 @@ export class Editor {
     this.insertLines(offset, this.indentOf(definition), [`@${decorator}`], Order.Header);
   }
 
-  /** Whole top-level lines at the start of `line`. */
-  insertImport(line: number, lines: readonly string[]): void {
+  /** A top-level statement at the start of `line`. The function returned adds to its end. */
+  insertImport(line: number, statement: string, startsGroup = false): (more: string) => void {
     const offset = this.source.lines.startOf(line);
     const opening = offset > 0 && !/[\r\n]/.test(this.source.text[offset - 1]) ? this.lineEnd : "";
-    this.edits.push({
-      start: offset,
-      end: offset,
-      text: opening + lines.join(this.lineEnd) + this.lineEnd,
-      order: Order.Import,
-    });
+    const closing = this.lineEnd.repeat(startsGroup ? 2 : 1);
+    const edit = { start: offset, end: offset, text: opening + statement + closing, order: Order.Import };
+    this.edits.push(edit);
+    return (more) => void (edit.text = edit.text.slice(0, -closing.length) + more + closing);
   }
 
   /** Moves a run of sibling statements under a header, such as a `with` line. */

@@ -35,6 +35,8 @@ function bindingsOf(statement: Import | ImportFrom): Binding[] {
 
 export class Imports {
   private readonly added: (Binding & { offset: number })[] = [];
+  /** By line and module, so that several names from one module share a statement. */
+  private readonly extenders = new Map<string, (more: string) => void>();
 
   constructor(private readonly editor: Editor) {}
 
@@ -77,10 +79,14 @@ export class Imports {
     const local = this.isOnlyImportOf(name, target)
       ? name
       : this.editor.freshName(this.editor.mentions(name) ? `${parts[0]}_${parent ? name : "module"}` : name);
-    const statement =
-      (parent ? `from ${parent} import ${name}` : `import ${name}`) + (local === name ? "" : ` as ${local}`);
+    const member = local === name ? name : `${name} as ${local}`;
     const { line, startsGroup } = this.placeFor(parts[0], parent !== "", place);
-    this.editor.insertImport(line, startsGroup ? [statement, ""] : [statement]);
+    const extend = parent && this.extenders.get(`${line} ${parent}`);
+    if (extend) extend(`, ${member}`);
+    else {
+      const statement = parent ? `from ${parent} import ${member}` : `import ${member}`;
+      this.extenders.set(`${line} ${parent}`, this.editor.insertImport(line, statement, startsGroup));
+    }
     const binding = { local, target, loaded: target, offset: this.editor.source.lines.startOf(line) };
     this.added.push(binding);
     return binding;

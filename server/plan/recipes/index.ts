@@ -5,10 +5,12 @@ import { unlessRefused } from "../../fixes/editing/refusal";
 import { realise } from "../../fixes/proposal";
 import { type Estimate, stateBytes } from "../../shared/estimate";
 import type { Fit, FitWithRecipes, Recipe } from "../../shared/plan";
+import { growingSegments } from "../fragmentation";
 import { fitsComfortably, fitsWithHeadroom } from "../largest-batch";
+import { joinTitles } from "../plan";
 import { checkpointing, fusedLoss, microBatches, mixedPrecision } from "./activation-steps";
 import { fewestGpus, type OnGpus } from "./sharding";
-import { largestSize, SIZE_NAMES, sizeKnobOf } from "./sizes";
+import { largestSize, sequenceSettings, SIZE_NAMES, sizeKnobOf } from "./sizes";
 import { eightBitOptimizer, fourBitWeights, halfWeights, lightOptimizer, lora } from "./state-steps";
 import { type Mix, type Step, withOutcome, withStep } from "./step";
 
@@ -17,6 +19,8 @@ const ACTIVATION_STEPS = [checkpointing, mixedPrecision, microBatches, fusedLoss
 
 const holdsState = ({ draft: { estimate } }: Mix): boolean => !!estimate && stateBytes(estimate) < estimate.budgetBytes;
 const withStepIfAny = (mix: Mix, step: Step): Mix => withStep(mix, step) ?? mix;
+const readyForLengths = (mix: Mix): Mix =>
+  sequenceSettings(mix.draft).length > 0 ? withStepIfAny(mix, growingSegments) : mix;
 
 function slimmed(start: Mix, steps = ACTIVATION_STEPS): Mix {
   return steps.reduce((mix, step) => (fitsComfortably(mix.draft.estimate) ? mix : withStepIfAny(mix, step)), start);
@@ -29,12 +33,10 @@ function madeToFit(start: Mix | undefined): Mix | undefined {
 
 export function recipeOf({ draft, taken }: Mix, gpuCount: number | null = null): Recipe {
   const titles = [...(gpuCount ? [`Run on ${gpuCount} GPUs`] : []), ...taken.map(({ outcome }) => outcome.title)];
-  // "Train LoRA adapters" keeps its capitals inside, and only its first letter falls.
-  const title = titles.map((each, index) => (index > 0 ? each[0].toLowerCase() + each.slice(1) : each)).join("; ");
   return {
     ...draft.change,
     fixes: taken.map(({ step }) => step.name),
-    title,
+    title: joinTitles(titles),
     peakAllocatedBytes: draft.estimate?.peakAllocatedBytes ?? 0,
     costs: [...new Set(taken.flatMap(({ step, outcome }) => [step.cost, ...outcome.notes]))].filter(Boolean),
     changesNumerics: taken.some(({ outcome }) => outcome.changesNumerics),
@@ -96,11 +98,12 @@ export function withRecipes(fit: Fit, draft: Draft, onGpus: OnGpus, isFirstOnly 
     if (isSlimEnough) yield slim;
     if (needsLessState) yield withLeanerState(start, current);
     if (needsLessState) yield* withAdapters(start, current);
-    if (holdsState(start)) yield withSmallerInput(needsLessState && slim ? slim : start);
+    if (holdsState(start)) yield withSmallerInput(readyForLengths(needsLessState && slim ? slim : start));
   }
   const mixes: Mix[] = [];
   for (const mix of candidates(estimate)) {
-    if (mix) mixes.push(mix);
+    // Only the first comes with a longest sequence.
+    if (mix) mixes.push(mixes.length === 0 ? readyForLengths(mix) : mix);
     if (mix && isFirstOnly) break;
   }
   const recipes = mixes.map((mix) => recipeOf(mix));

@@ -40,12 +40,14 @@ function unitOf(value: number, units: number[], fewestSteps: number): number {
   return units.find((unit) => value % unit === 0 && value / unit >= fewestSteps) ?? 1;
 }
 
-export function sizeKnobOf(draft: Draft): SizeKnob | undefined {
+/** Going by their names alone. */
+export function sequenceSettings(draft: Draft): Knob[] {
   const usesTrl = draft.callsTo(/^trl\./).length > 0;
-  const sequence = firstThatMatters(
-    draft,
-    settingsNamed(draft, SEQUENCE, usesTrl ? { max_length: TRAINER_LENGTH } : {}),
-  );
+  return settingsNamed(draft, SEQUENCE, usesTrl ? { max_length: TRAINER_LENGTH } : {});
+}
+
+export function sizeKnobOf(draft: Draft): SizeKnob | undefined {
+  const sequence = firstThatMatters(draft, sequenceSettings(draft));
   if (sequence) return { ...sequence, kind: "sequence", unit: unitOf(sequence.value, [128, 64, 32, 16, 8], 8) };
   const image = firstThatMatters(draft, settingsNamed(draft, IMAGE));
   return image && { ...image, kind: "image", unit: unitOf(image.value, [64, 32, 16, 8, 4], 4) };
