@@ -70,6 +70,10 @@ export class LoopMemory implements LoopObserver {
     return this.steadyGain > 0;
   }
 
+  get isUnlimited(): boolean {
+    return this.ledger.stepsLeft === Infinity;
+  }
+
   measure(start: Progress, remaining: number): PassMemory | undefined {
     const { log } = this.ledger;
     const trains = log.stepCount + log.backwardCount !== start.trainingCount;

@@ -69,12 +69,19 @@ export function forEachReachable(roots: Iterable<unknown>, found: (object: Trace
 /** Calls `settled` with the time of death of each object: infinite for those still alive. */
 export function settleLifetimes(roots: Iterable<unknown>, settled: (object: Traced, diedAt: number) => void): void {
   forEachReachable(roots, (object) => settled(object, Infinity));
-  const byStamp = Array<Traced[] | undefined>(clock - runStart + 1);
-  for (const object of stamped) if (object.mark < markEpoch) (byStamp[object.stamp - runStart] ??= []).push(object);
+  // A list for each tick, linked by position in `stamped` from 1, since an array for each would cost more than the search.
+  const heads = new Int32Array(clock - runStart + 1);
+  const links = new Int32Array(stamped.length + 1);
+  for (let at = stamped.length; at > 0; at--) {
+    const { mark, stamp } = stamped[at - 1];
+    if (mark >= markEpoch) continue;
+    links[at] = heads[stamp - runStart];
+    heads[stamp - runStart] = at;
+  }
   let diedAt = clock;
   const settle = (object: Traced): void => settled(object, diedAt);
-  const settleFrom = (holder: Traced): void => markFrom(holder, settle);
-  for (; diedAt >= runStart; diedAt--) byStamp[diedAt - runStart]?.forEach(settleFrom);
+  for (; diedAt >= runStart; diedAt--)
+    for (let at = heads[diedAt - runStart]; at > 0; at = links[at]) markFrom(stamped[at - 1], settle);
 }
 
 const pending: Traced[] = [];

@@ -36,23 +36,20 @@ export class Span {
   }
 }
 
-/** The first index of `count` at which `isBefore` is false. */
-function firstNot(count: number, isBefore: (index: number) => boolean): number {
+const precedes = (span: Span, bytes: number, address: number): boolean =>
+  span.bytes < bytes || (span.bytes === bytes && span.address < address);
+
+/** Of the first span that does not precede one of that size there. It runs several times for each allocation. */
+function indexIn(row: Span[], bytes: number, address: number): number {
   let low = 0;
-  let high = count;
+  let high = row.length;
   while (low < high) {
     const middle = (low + high) >>> 1;
-    if (isBefore(middle)) low = middle + 1;
+    if (precedes(row[middle], bytes, address)) low = middle + 1;
     else high = middle;
   }
   return low;
 }
-
-const precedes = (span: Span, bytes: number, address: number): boolean =>
-  span.bytes < bytes || (span.bytes === bytes && span.address < address);
-
-const indexIn = (row: Span[], bytes: number, address: number): number =>
-  firstNot(row.length, (index) => precedes(row[index], bytes, address));
 
 /** A recurrent network leaves thousands of free spans, so they are kept in rows that are quick to change. */
 const ROW_LENGTH = 64;
@@ -69,7 +66,8 @@ export class FreeSpans {
   /** The best fit for `bytes`. With an address, the first that does not come before a span of that size there. */
   find(bytes: number, address = -Infinity): Span | undefined {
     const row = this.rows[this.rowFor(bytes, address)];
-    return row.at(indexIn(row, bytes, address));
+    const index = indexIn(row, bytes, address);
+    return index < row.length ? row[index] : undefined;
   }
 
   after(span: Span): Span | undefined {
@@ -96,7 +94,9 @@ export class FreeSpans {
 
   private rowFor(bytes: number, address: number): number {
     const { rows } = this;
-    return firstNot(rows.length - 1, (index) => precedes(rows[index][rows[index].length - 1], bytes, address));
+    let at = 0;
+    while (at < rows.length - 1 && precedes(rows[at][rows[at].length - 1], bytes, address)) at++;
+    return at;
   }
 
   /** Frees `span`, merges it with its free neighbours, and returns the result. */

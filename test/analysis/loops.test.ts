@@ -1,5 +1,7 @@
 // Loops are jumped over, yet everything that could set the peak must be visited.
 import { expect, test } from "vitest";
+import { context } from "../../server/bindings/framework";
+import { run } from "../../server/python";
 import { estimateText, shapeOf } from "../support/estimate";
 
 const MIB = 2 ** 20;
@@ -129,4 +131,34 @@ test.each([
     );
   expect(over("range(500_000)")).toMatchObject({ status: "assumed", parameterBytes: 500_000 * 8 * 4 });
   expect(over("open('absent.txt')")).toMatchObject({ status: "assumed", peakRangeBytes: [expect.any(Number), null] });
+});
+
+const EPOCHS = `n = 0\nfor epoch in range(50):\n    size = epoch + 1\n    for i in range(300):\n        ${STEP}\n        n += 1\n`;
+
+test("a last epoch like the others is not run, and still leaves its numbers", () => {
+  const text = `${HEAD}${EPOCHS}after = torch.empty(size, epoch, n, device="cuda")`;
+  const result = estimateText(text);
+  expect([result.status, shapeOf("after", text, result)]).toEqual(["complete", [50, 49, 15_000]]);
+  const passesOf = (request) => (estimateText(text, {}, request), context.log.backwardCount);
+  expect(passesOf({})).toBeLessThan(passesOf({ steps: 10 ** 6 }));
+});
+
+test("a last epoch that differs is run", () => {
+  expect(spikes(`${EPOCHS}    if epoch == 49: spike()`)).toBe(true);
+});
+
+test("a loop that draws again until a size suits is tried once, unless its passes can differ", () => {
+  const guessesOf = (draw) => {
+    const loop = `for attempt in range(10):\n    w = ${draw}\n    if w < 100: break\nelse: spike()`;
+    expect(spikes(`import random\nw = 0\n${loop}`)).toBe(true);
+    return run.guessedBranches;
+  };
+  expect(guessesOf("int(random.uniform(0, 200))")).toBe(1);
+  expect(guessesOf("random.uniform(0, 200) - attempt")).toBe(10);
+  expect(guessesOf("random.uniform(0, 200) + w")).toBe(10);
+});
+
+test("NumPy's rand() with no shape is a random number", () => {
+  const { assumptions } = estimateText(`${HEAD}import numpy as np\nif np.random.rand() < 0.5: spike()`);
+  expect(assumptions[0].message).toMatch(/a random number/);
 });

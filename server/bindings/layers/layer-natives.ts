@@ -28,6 +28,7 @@ import { enterLayer, leaveLayer, settleInput } from "../batches";
 import { unwrap, wrap } from "../bridge";
 import { assignRole } from "./roles";
 import { scopeOf } from "./scopes";
+import { ownState, saveChildren, saveOwnState } from "./state";
 import {
   type ChildTable,
   distinctLayers,
@@ -182,6 +183,11 @@ export function layerNatives(children: ChildTable): Record<string, Native> {
         forEachChild(layer, children, expect(train, PyFunction), mode, (child) => setAttr(child, "training", mode)),
       "convert_children(layer, apply, convert)": (layer, apply, convert) =>
         forEachChild(layer, children, expect(apply, PyFunction), convert, (child) => convertTensors(child, convert)),
+      "own_state(layer)": (layer) => pairs(ownState(expect(layer, PyObject))),
+      "save_own_state(layer, destination, prefix, keep_vars)": (layer, destination, prefix, keeps) =>
+        saveOwnState(expect(layer, PyObject), destination, asString(prefix), isTruthy(keeps)),
+      "save_children(layer, inherited, destination, prefix, keep_vars)": (layer, methods, destination, prefix, keeps) =>
+        saveChildren(expect(layer, PyObject), expect(methods, PyDict), destination, asString(prefix), isTruthy(keeps)),
       "convert_tensors(layer, convert)": convertTensors,
       "unsized_parameter(data, make_like)": (data, makeLike) => unsizedParameter(expect(data, Unknown), makeLike),
       "mark_parameter(tensor)": (tensor) => unwrap(tensor)?.markParameter(),

@@ -18,7 +18,8 @@ def _distribution(parameter_count: int, kind: Any = float, scalar: Callable[...,
     def draw(*args: Any, size: Any = None, dtype: Any = kind, **parameters: Any) -> Any:
         size = args[parameter_count] if len(args) > parameter_count else size
         if size is None:
-            arrays = [value for value in (*args, *parameters.values()) if not is_unknown(value) and _numpy.shape(value)]
+            given = (*args[:parameter_count], *parameters.values())
+            arrays = [value for value in given if not is_unknown(value) and _numpy.shape(value)]
             return empty_like(arrays[0], dtype) if arrays else scalar(*args[:parameter_count], **parameters)
         return empty(size, dtype)
 

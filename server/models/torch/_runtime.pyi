@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
+from torch import Tensor
+
 def init_layer(layer: Any) -> None:
     """Gives a new layer `training` and its empty tables of parameters, buffers and children."""
 
@@ -19,6 +21,13 @@ def named_layers(layer: Any, prefix: str, distinct: bool) -> list[tuple[str, Any
 def layers(layer: Any, distinct: bool) -> list[Any]: ...
 def named_children(layer: Any, distinct: bool = True) -> list[tuple[str, Any]]: ...
 def children(layer: Any) -> list[Any]: ...
+def own_state(layer: object) -> list[tuple[str, Tensor]]:
+    """Its own parameters and persistent buffers."""
+
+def save_own_state(layer: object, destination: object, prefix: str, keep_vars: bool) -> None: ...
+def save_children(layer: object, inherited: object, destination: object, prefix: str, keep_vars: bool) -> None:
+    """`state_dict` on each child. `inherited` has the base class's methods, which need not be called."""
+
 def train_children(layer: object, train: Callable[..., object], mode: bool) -> None:
     """Calls `train` on each child. Where that is the given method, its work is done without the call."""
 

@@ -56,8 +56,7 @@ class Tensor(_C.TensorBase):
         is_method = name in ("det", "slogdet", "inverse", "cholesky", "pinverse", "matrix_power", "matrix_exp", "qr")
         return getattr(torch.linalg, name) if is_method else None
 
-    def __hash__(self) -> int:
-        return id(self)
+    __hash__ = object.__hash__
 
     def __reversed__(self) -> Any:
         return self.flip(0)

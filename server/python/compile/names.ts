@@ -19,8 +19,12 @@ function undefinedName(name: string): Value {
 
 function loadGlobal(module: PyModule, name: string): Value {
   let value = module.attrs.get(name);
-  if (value === undefined) value = module.resolve?.(name, true);
-  if (value === undefined) value = run.builtins.get(name);
+  if (value !== undefined) return value;
+  const isBuiltin = module.usedBuiltins?.has(name);
+  if (!isBuiltin) value = module.resolve?.(name, true);
+  if (value !== undefined) return value;
+  value = run.builtins.get(name);
+  if (value !== undefined && !isBuiltin) (module.usedBuiltins ??= new Set()).add(name);
   if (value === undefined) value = module.resolve?.(name, false);
   return value === undefined ? undefinedName(name) : value;
 }

@@ -19,6 +19,7 @@ import { followGuess, type Fork, forkOfStatement, onlyReports } from "./forks";
 import { compileImport, compileImportFrom } from "./imports";
 import { compileMatch } from "./patterns";
 import { recover } from "./recovery";
+import { withoutRetries } from "./retries";
 import type { CompileScope } from "./scope";
 import { compileTry, compileWith } from "./unwinding";
 
@@ -175,11 +176,13 @@ export function compileLoopHead(
 function compileLoop(scope: CompileScope, node: For | While): Execute {
   const start = compileLoopHead(scope, node, false);
   const [body, orelse] = [compileBlock(scope, node.body), compileBlock(scope, node.orelse)];
+  const startBody = node.kind === "For" ? withoutRetries(node, body) : () => body;
   const execute: Execute = (frame) => {
     const { driver, advance } = start(frame);
+    const runPass = startBody();
     try {
       while (advance()) {
-        const signal = body(frame);
+        const signal = runPass(frame);
         if (signal === Signal.Break) return Signal.Next;
         if (signal === Signal.Return) return signal;
       }

@@ -26,6 +26,8 @@ const RESULT_STEPS = 10_000;
 const EXPLORING_STEPS = 600_000;
 /** The same with operators counted, which in a large model cost several times what its statements do. */
 const EXPLORING_WORK = MAX_WORK / 8;
+/** The same for a run that rests on an assumption already, and so cannot be complete. */
+const ASSUMED_WORK = EXPLORING_WORK / 4;
 /** Passes that a loop gets to settle in, whatever they cost: enough for two rounds of gradient accumulation. */
 const SETTLING_PASSES = 12;
 /** The same for a loop with traced loops inside, and for any once exactness is lost. */
@@ -203,6 +205,7 @@ export class LoopDriver {
     tracer.endPass(memory);
     this.hasSettled ||= memory !== undefined;
     const goesOn = memory ? this.jump(tracer, start, memory) : this.isWithinUnsettledBudget();
+    if (goesOn && memory) this.spareLastEpoch(tracer);
     if (goesOn) tracer.beginPass();
     return goesOn;
   }
@@ -258,7 +261,9 @@ export class LoopDriver {
     // A library's first passes are dear only because they load its code.
     const isLibraryChore = this.frame.layout.origin === "library" && !this.didDeviceWork;
     if ((this.buildsLayers || isLibraryChore) && stepsSpent < AFFORDABLE_STEPS && remaining !== Infinity) return true;
-    const projected = remaining === Infinity ? stepsSpent : stepsSpent + (remaining * stepsSpent) / passesRun;
+    // A generator does not say how long it is, and yields at least a sample.
+    const toCome = remaining === Infinity ? Math.max(0, SAMPLED_ITEMS - passesRun) : remaining;
+    const projected = stepsSpent + (toCome * stepsSpent) / passesRun;
     if (!this.didDeviceWork)
       return passesRun < SAMPLED_ITEMS || projected < (this.handlesResults ? RESULT_STEPS : IDLE_STEPS);
     const visitsLayers = this.frame.layout.origin === "library" && stepsSpent < passesRun * LIGHT_PASS_STEPS;
@@ -274,7 +279,7 @@ export class LoopDriver {
   /** Goes to the next pass worth running. False if there is none. */
   private jump(tracer: Tracer, start: Progress, memory: PassMemory): boolean {
     const maxOptimizerSteps = this.observer?.optimizerStepsToSpare() ?? Infinity;
-    // The last pass is always run, so that the loop ends with real values.
+    // The last pass is left to be run, so that the loop ends with real values.
     const limit = this.remaining - 1;
     if (limit <= 0 || maxOptimizerSteps === 0) return true;
     let course = tracer.simulate("exact", limit, maxOptimizerSteps);
@@ -300,13 +305,23 @@ export class LoopDriver {
     return true;
   }
 
+  /** The last pass is otherwise run. An outermost loop's inner ones have shown the allocator enough repeats already. */
+  private spareLastEpoch(tracer: Tracer): void {
+    if (this.remaining !== 1 || tracer.outer || !tracer.hasInner || !this.observer?.isUnlimited) return;
+    const transition = tracer.workOutPass();
+    if (!transition) return;
+    this.observer.jump([{ ...transition, times: 1 }]);
+    this.progress = run.host.progress();
+  }
+
   private isOutOfPatience({ nest, hasInner, kindsOfPass }: Tracer, { isAtEarlierSize }: PassMemory): boolean {
     const isBackAsBefore = kindsOfPass > 0 && isAtEarlierSize;
     if (this.passesRun < this.settledFrom && !isBackAsBefore) return false;
     if (kindsOfPass > MAX_KINDS_OF_PASS) return true;
     if (!this.didDeviceWork) return this.passesRun >= (this.unknownTripCount ? 2 : SAMPLED_ITEMS + SETTLING_PASSES);
     if (nest.isRough || this.observer?.isCreeping) return this.passesRun >= FEWEST_PASSES;
-    const isDear = run.steps - nest.startStep > EXPLORING_STEPS || run.work - nest.startWork > EXPLORING_WORK;
+    const work = run.notes.size > 0 ? ASSUMED_WORK : EXPLORING_WORK;
+    const isDear = run.steps - nest.startStep > EXPLORING_STEPS || run.work - nest.startWork > work;
     return this.passesRun >= (hasInner ? FEW_PASSES : SETTLING_PASSES) && isDear;
   }
 

@@ -6,7 +6,7 @@ import type { Automaton, Transition } from "./automaton";
 import { PyError } from "../runtime/errors";
 import type { Value } from "../runtime/objects";
 import { run } from "../runtime/run";
-import { line, type Sweep, type Swept, UNPREDICTABLE, type Variable } from "./terms";
+import { line, type Sweep, type Swept, type Term, UNPREDICTABLE, type Variable } from "./terms";
 import { capturingPins, type Guard, type Outcome, outcomeOf } from "./varying";
 
 /** Guards to evaluate in one simulation. More lets longer irregular loops stay exact, and makes their estimates slower. */
@@ -51,6 +51,8 @@ function attempt<Result>(compute: () => Result): Result | undefined {
 function outcomeNow({ term }: Guard): Outcome | undefined {
   return attempt(() => outcomeOf(term.evaluate()));
 }
+
+export const valueNow = (term: Term): Value | undefined => attempt(() => term.evaluate());
 
 export function holds(guard: Guard): boolean {
   return outcomeNow(guard) === guard.outcome;
@@ -144,7 +146,7 @@ export class Simulation {
     const next: (Value | undefined)[] = [];
     for (const variable of live) {
       const update = transition.updates.get(variable);
-      const value = update && attempt(() => update.evaluate());
+      const value = update && valueNow(update);
       if (update && value === undefined && mode !== "rough") return void (course.end = "news");
       next.push(value ?? variable.now);
     }

@@ -17,8 +17,8 @@ import { run } from "../runtime/run";
 import { counterparts, type Holder, type Key, Location, SIZE } from "./locations";
 import { OuterView } from "./outer-view";
 import { mix, signatureOf } from "./signature";
-import { type Course, type Mode, Simulation } from "./simulation";
-import { Constant, incrementOf, INEXACT, OPAQUE, type Term, Variable } from "./terms";
+import { type Course, holds, type Mode, Simulation, valueNow } from "./simulation";
+import { Constant, incrementOf, INEXACT, OPAQUE, type Term, Variable, variablesIn } from "./terms";
 import { carriedBox, isScalar, listInexact, type Pass, peek, refreshed, Varying } from "./varying";
 
 /** A loop that writes more places than this fills a table. A model's layers, each with its own mode, must fit. */
@@ -317,15 +317,42 @@ export class Tracer {
       if (![...visits.keys()].some(({ updates }) => updates.has(variable))) continue;
       const after = live.has(variable) ? variable.now : valueAfter(variable, peek(before ?? null), visits);
       this.outerView?.jump(variable, visits);
-      if (location.key !== SIZE) {
-        if (after !== undefined) location.write(after);
-        if (after === undefined || wasInexact) this.writeInexact(location);
-      } else if (after !== undefined) {
-        location.resize(after, (item) => (isScalar(item) ? this.inexact(item) : item));
-        hasPadded ||= location.hasStandIns || holder instanceof PyDict;
-      }
+      this.put(location, after);
+      if (wasInexact) this.writeInexact(location);
+      if (location.key === SIZE && after !== undefined) hasPadded ||= location.hasStandIns || holder instanceof PyDict;
     }
     return hasPadded;
+  }
+
+  /** Does the next pass by its formulas alone, if it repeats one that left memory as it was and they give every number. */
+  workOutPass(): Transition | undefined {
+    const variables = this.locations.filter((location) => this.isVariable(location, location.read()));
+    for (const { variable } of this.locations) variable.now = undefined;
+    const isExact = (value: Value): boolean => !(value instanceof Varying && value.term === INEXACT);
+    const exact = variables.filter((location) => isExact(location.read() ?? null));
+    for (const location of exact) location.variable.now = peek(location.read() ?? null);
+    const transition = this.automaton
+      .from(this.state)
+      .find(
+        ({ to, isSteady, gainedBytes, guards }) => to === this.state && isSteady && !gainedBytes && guards.every(holds),
+      );
+    if (!transition) return undefined;
+    const values = variables.map(({ variable }) => valueNow(transition.updates.get(variable) ?? variable));
+    // What follows from a number that is inexact already would not be any better for running.
+    const isLost = (term: Term | undefined): boolean =>
+      !term || term === INEXACT || [...variablesIn(term)].some(({ now }) => now === undefined);
+    if (variables.some(({ variable }, at) => values[at] === undefined && !isLost(transition.updates.get(variable))))
+      return undefined;
+    this.hasJumped = true;
+    variables.forEach((location, at) => this.put(location, values[at]));
+    return transition;
+  }
+
+  /** Undefined is a value that cannot be worked out. */
+  private put(location: Location, value: Value | undefined): void {
+    if (value === undefined) this.writeInexact(location);
+    else if (location.key === SIZE) location.resize(value, (item) => (isScalar(item) ? this.inexact(item) : item));
+    else location.write(value);
   }
 
   private inexact(value: Value): Varying {

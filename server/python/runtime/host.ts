@@ -40,6 +40,8 @@ export interface LoopObserver {
   readonly isGrowing: boolean;
   /** No pass is like the last, but all that they will add is next to nothing. */
   readonly isCreeping: boolean;
+  /** No number of optimizer steps ends the run. */
+  readonly isUnlimited: boolean;
   /** How many optimizer steps may be left out. */
   optimizerStepsToSpare(): number;
   jump(passes: SkippedPasses[]): void;

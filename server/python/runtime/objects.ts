@@ -302,6 +302,8 @@ export abstract class PyIterator extends PyObject {
 }
 
 export class PyModule extends PyObject {
+  /** Built-in names that none of its lazily run statements defines. */
+  usedBuiltins: Set<string> | undefined = undefined;
   override attrs = new Map<string, Value>();
   /** Supplies a name that is not in `attrs` yet, for modules that bind lazily. */
   resolve: ((name: string, isGlobalLookup: boolean) => Value | undefined) | undefined;

@@ -1,4 +1,4 @@
-"""Saving and loading a module's tensors."""
+"""Loading a module's tensors."""
 
 from collections import namedtuple
 from typing import Any
@@ -12,16 +12,6 @@ from torch.nn.parameter import Parameter, is_lazy
 IncompatibleKeys = namedtuple("IncompatibleKeys", ["missing_keys", "unexpected_keys"])
 
 
-def own_state(module: Any) -> list[tuple[str, Any]]:
-    transient = module._non_persistent_buffers_set
-    buffers = [
-        (name, buffer)
-        for name, buffer in module._buffers.items()
-        if name not in transient and getattr(buffer, "__dict__", {}).get("persistent", True)
-    ]
-    return [(name, tensor) for name, tensor in [*module._parameters.items(), *buffers] if tensor is not None]
-
-
 def load(root: Any, state: Any, assign: bool) -> IncompatibleKeys:
     """Never fails: a checkpoint's keys are often only partly known, and copying into place allocates nothing."""
     if _vramlens.is_unknown(state):
@@ -30,7 +20,7 @@ def load(root: Any, state: Any, assign: bool) -> IncompatibleKeys:
         return IncompatibleKeys([], [])
     missing, expected = [], set()
     for path, module in root.named_modules(remove_duplicate=False):
-        for name, tensor in own_state(module):
+        for name, tensor in _runtime.own_state(module):
             key = f"{path}.{name}" if path else name
             expected.add(key)
             if key not in state:

@@ -144,6 +144,13 @@ class ModuleDict(_KeyedContainer):
         if modules is not None:
             self.update(modules)
 
+    # Adapters ask these several times for each layer in each pass, so they spare a call.
+    def __getitem__(self, key: str) -> Module:
+        return self._modules[key]
+
+    def __contains__(self, key: str) -> bool:
+        return key in self._modules
+
 
 def _as_parameter(value: Any) -> Any:
     return Parameter(value) if isinstance(value, torch.Tensor) and not isinstance(value, Parameter) else value

@@ -164,6 +164,8 @@ class Module:
         return self
 
     def to(self, *args: Any, **kwargs: Any) -> Self:
+        if not kwargs and len(args) == 1 and type(args[0]) is torch.device:
+            return self._apply(lambda tensor: tensor.to(args[0]))
         device, dtype, memory_format = kwargs.get("device"), kwargs.get("dtype"), kwargs.get("memory_format")
         for argument in args:
             if _vramlens.is_unknown(argument):
@@ -229,19 +231,14 @@ class Module:
 
         state = OrderedDict() if destination is None else destination
         self._save_to_state_dict(state, prefix, keep_vars)
-        for name, child in _runtime.named_children(self, False):
-            child.state_dict(destination=state, prefix=f"{prefix}{name}.", keep_vars=keep_vars)
+        _runtime.save_children(self, _state_methods, state, prefix, keep_vars)
         for hook in self._state_dict_hooks.values():
             replaced = hook(self, state, prefix, {})
             state = state if replaced is None else replaced
         return state
 
     def _save_to_state_dict(self, destination: dict[str, Any], prefix: str, keep_vars: bool) -> None:
-        if self._parameters or self._buffers:
-            from torch.nn.modules._state import own_state
-
-            for name, tensor in own_state(self):
-                destination[prefix + name] = tensor if keep_vars else tensor.detach()
+        _runtime.save_own_state(self, destination, prefix, keep_vars)
 
     def load_state_dict(self, state_dict: Any, strict: bool = True, assign: bool = False) -> Any:
         from torch.nn.modules._state import load
@@ -307,6 +304,7 @@ class Module:
 
 # As they are written here, whatever a script later puts in their place.
 _train, _apply = Module.train, Module._apply
+_state_methods = {"state_dict": Module.state_dict, "_save_to_state_dict": Module._save_to_state_dict}
 
 
 def register_module_forward_pre_hook(hook: Any) -> RemovableHandle:
