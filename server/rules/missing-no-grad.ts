@@ -104,8 +104,15 @@ function modelSharedBy(project: Project, call: Call): Expression | undefined {
   const helpers = isAfterEval && call.args.length > 0 ? project.calleesOf(call) : [];
   if (helpers.length === 0 || helpers.some((it) => trains(activityOfScope(project, it.scope)))) return undefined;
   const output = outputOf(project, call);
-  const shared = output?.forwards.find((it) => scopeOf(it) !== scope && destinationsOf(project, it).backwards.size > 0);
-  return shared && output?.hasHistory ? modelCalledBy(project, shared) : undefined;
+  // The graph is built even where what the helper returns cannot be followed.
+  const forwards = output ? (output.hasHistory ? output.forwards : []) : helpers.flatMap((it) => it.scope.calls);
+  const isShared = (it: Call): boolean =>
+    scopeOf(it) !== scope &&
+    modelCalledBy(project, it) !== undefined &&
+    localGradMode(project, it) !== "off" &&
+    destinationsOf(project, it).backwards.size > 0;
+  const shared = forwards.find(isShared);
+  return shared && modelCalledBy(project, shared);
 }
 
 /** The layers of a model are frozen with it, which shows where its methods are called. */
