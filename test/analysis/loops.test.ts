@@ -162,3 +162,10 @@ test("NumPy's rand() with no shape is a random number", () => {
   const { assumptions } = estimateText(`${HEAD}import numpy as np\nif np.random.rand() < 0.5: spike()`);
   expect(assumptions[0].message).toMatch(/a random number/);
 });
+
+test("a generator that stops yielding is left, and what follows still counts", () => {
+  const generator = `def batches():\n    yield 1\n    while True:\n        if len("a") == 2: yield 2\n`;
+  const { assumptions, peakAllocatedBytes } = estimateText(`${HEAD}${generator}for _ in batches(): ${STEP}\nspike()`);
+  expect(assumptions.map(({ message }) => message)).toEqual([expect.stringMatching(/without yielding/)]);
+  expect(peakAllocatedBytes).toBeGreaterThan(500 * MIB);
+});

@@ -6,7 +6,7 @@ import type { Frame } from "../runtime/frames";
 import { unknown } from "../runtime/guesses";
 import type { LoopObserver, PassMemory, Progress } from "../runtime/host";
 import { SequenceIterator } from "../runtime/iteration";
-import { MAX_WORK } from "../runtime/limits";
+import { DATASET_STEPS, MAX_WORK } from "../runtime/limits";
 import { births, type PyIterator, Unknown, type Value } from "../runtime/objects";
 import { assume, run, skipped } from "../runtime/run";
 import type { Course } from "./simulation";
@@ -77,6 +77,7 @@ export class LoopDriver {
   private readonly startWork = run.work;
   private firstPass: { key: string; remaining: number } | undefined = undefined;
   private hasSettled = false;
+  private latestYield: { resumptions: number; steps: number } | undefined = undefined;
   private readonly startUnknowns = births.unknowns;
   private readonly startParameters = run.host.parametersMade();
   private latestParameters = this.startParameters;
@@ -175,10 +176,7 @@ export class LoopDriver {
 
   /** False to leave the loop. */
   private endPass(): boolean {
-    if (this.yields) {
-      const hasEnough = this.frame.resumptions - this.startResumptions >= SAMPLED_ITEMS;
-      return !this.unknownTripCount || !(hasEnough || this.passesRun >= MAX_GATHERED_ITEMS);
-    }
+    if (this.yields) return this.goesOnYielding();
     const start = this.progress;
     this.progress = run.host.progress();
     const trains = this.progress.trainingCount !== start.trainingCount;
@@ -208,6 +206,16 @@ export class LoopDriver {
     if (goesOn && memory) this.spareLastEpoch(tracer);
     if (goesOn) tracer.beginPass();
     return goesOn;
+  }
+
+  private goesOnYielding(): boolean {
+    const { resumptions } = this.frame;
+    if (this.unknownTripCount)
+      return resumptions - this.startResumptions < SAMPLED_ITEMS && this.passesRun < MAX_GATHERED_ITEMS;
+    if (resumptions !== this.latestYield?.resumptions) this.latestYield = { resumptions, steps: run.steps };
+    if (this.remaining !== Infinity || run.steps - this.latestYield.steps < DATASET_STEPS) return true;
+    skipped("This loop goes on without yielding, so the analysis left it.");
+    return false;
   }
 
   /** Passes that add layers are not alike, so they are all run or the loop is left. */
