@@ -1,3 +1,4 @@
+import { isPython } from "../../fixes/remedies";
 import { evaluationKnobsOf } from "../../fixes/remedies/sizes";
 import { whereRunFails } from "../../rules/run-places";
 import type { Estimate } from "../../shared/estimate";
@@ -40,7 +41,7 @@ export const largeEvalBatch: TrialRule = {
     if (!saving) return [];
     // A size that comes from a configuration file or the command line is reported in the script.
     const edited = saving.outcome.change.files[0]?.file;
-    const at = edited?.endsWith(".py")
+    const at = edited && isPython(edited)
       ? placeOf(saving, file)
       : whereRunFails(file, estimate, { file: edited ?? "", line: 1 });
     const message = `Evaluation peaks at ${formatBytes(peak)}, and training at only ${formatBytes(trainingPeak)}. ${saving.outcome.title}.`;
