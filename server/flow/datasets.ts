@@ -24,12 +24,19 @@ function splitsOneBatch(project: Project, loop: Loop, iterable: Expression): boo
   });
 }
 
+/** It may be a list that is written out. A `zip` is as short as its shortest part. */
+function isShort(project: Project, iterable: Expression): boolean {
+  if (iterable.kind === "Call" && project.isCallTo(iterable, /^builtins\.(zip|enumerate)$/))
+    return iterable.args.some(({ value, name }) => name === undefined && isShort(project, value));
+  const isWrittenOut = (node: Expression) => node.kind === "Tuple" || (node.kind === "List" && node.items.length > 0);
+  return project.originsOf(iterable).some((it) => it.kind === "expression" && isWrittenOut(it.node));
+}
+
 /** `forwards` are the forward passes in question, which must be fed by the loop unless it is over a data loader. */
 export function walksDataset(project: Project, loop: Loop, forwards: readonly Call[]): boolean {
   if (iteratesLoader(project, loop)) return true;
   const iterable = iterableOf(loop);
-  const isShort = (node: Expression) => node.kind === "Tuple" || (node.kind === "List" && node.items.length > 0);
-  if (!iterable || project.originsOf(iterable).some((it) => it.kind === "expression" && isShort(it.node))) return false;
+  if (!iterable || isShort(project, iterable)) return false;
   // A loop that runs backward and leaves the update to the code after it walks micro-batches.
   const { once } = activityOf(project, loop);
   const isUpdatedAfter = scopeOf(loop).calls.some((call) => call.start > loop.end && isOptimizerStep(project, call));

@@ -114,6 +114,8 @@ export class Project extends Bindings {
       const closer = new Set(this.modules.mentioning(home));
       paths = paths.filter((path) => closer.has(path));
       found.isTruncated = scope.owner !== undefined || paths.length > MAX_CALLER_FILES;
+      // A file with a function of that name calls its own, and a library may have hundreds of copies.
+      if (found.isTruncated) paths = paths.filter((path) => !this.modules.text(path)?.includes(`def ${word}(`));
     }
     for (const file of [scope.file, ...paths.slice(0, MAX_CALLER_FILES).flatMap((it) => this.modules.flow(it) ?? [])]) {
       const candidates = !isImplicit

@@ -129,9 +129,10 @@ function reportCollection({ project, estimate }: RuleContext, pile: Accumulation
   ];
 }
 
-/** The class may be named anywhere in the model's making, as before `get_peft_model` wraps it. */
+/** The class may be named anywhere in the model's making, as before `get_peft_model` wraps it, or given to a loader. */
 function hasSmallHead(project: Project, model: Expression): boolean {
-  return [model, ...sliceOf(project, [model], true).variables].some((node) =>
+  const { variables, calls } = sliceOf(project, [model], true);
+  return [model, ...variables, ...[...calls].flatMap(({ args }) => args.map(({ value }) => value))].some((node) =>
     project.originsOf(node).some((it) => it.kind === "external" && SMALL_HEAD.test(it.name)),
   );
 }

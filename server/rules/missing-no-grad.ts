@@ -137,6 +137,16 @@ function isOccasional(project: Project, node: Node, distance = 0): boolean {
   return distance < 2 && calls.length > 0 && calls.every(({ call }) => isOccasional(project, call, distance + 1));
 }
 
+/** A comment on its line or the one above speaks of `no_grad`, so the author has thought of it. */
+function isExplainedByComment(call: Call): boolean {
+  const { comments, lines } = fileOf(call).source;
+  const line = lines.lineAt(statementOf(call).start);
+  const isProse = (text: string): boolean => !/^#\s*(with |@)/.test(text);
+  return comments.some(
+    ({ start, text }) => text.includes("no_grad") && isProse(text) && [line - 1, line].includes(lines.lineAt(start)),
+  );
+}
+
 function isDetachedAtOnce(call: Call): boolean {
   const access = parentOf(call);
   return access?.kind === "Attribute" && /^(detach|data)$/.test(access.attr);
@@ -144,7 +154,7 @@ function isDetachedAtOnce(call: Call): boolean {
 
 /** A smoke test, a shape probe, a single prediction or an occasional sample costs little, and costs it briefly. */
 function matters(project: Project, call: Call, model: Expression): boolean {
-  if (isTest(call)) return false;
+  if (isTest(call) || isExplainedByComment(call)) return false;
   const scope = scopeOf(call);
   const loops = loopsOf(call);
   const isEvaluation = followsEval(project, call, model);
@@ -157,6 +167,8 @@ function matters(project: Project, call: Call, model: Expression): boolean {
   if (primarySourcesOf(project, call.args[0].value).some((it) => it.kind === "Call" && isSyntheticInput(project, it))) {
     return inBatchLoop !== undefined && guardsOf(call).length === 0;
   }
+  // With its result thrown away, it is called for its side effects.
+  if (!isEvaluation && parentOf(call)?.kind === "Expr") return false;
   const { calls } = project.callersOf(scope);
   // Likewise in a helper of the training step, whose graph ends when it returns.
   const isInTrainingStep = ({ call: site }: Caller) =>

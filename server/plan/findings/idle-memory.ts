@@ -85,7 +85,8 @@ function reportIdle(run: Run, group: IdleMemory, variables: Idle[]): Report[] {
   if (deletions.length === 0) return [];
   const [{ target, after }] = deletions;
   const names = [...new Set(deletions.map(({ name }) => `\`${name}\``))];
-  const message = `${names.join(" and ")} ${names.length > 1 ? "keep" : "keeps"} ${formatBytes(group.bytes)} through the peak, though nothing reads it after line ${lineOf(after)}. \`del\` frees it there.`;
+  const pronoun = names.length > 1 ? "them" : "it";
+  const message = `${names.join(" and ")} ${names.length > 1 ? "keep" : "keeps"} ${formatBytes(group.bytes)} through the peak, though nothing reads ${pronoun} after line ${lineOf(after)}. \`del\` frees ${pronoun} there.`;
   const detail = {
     variant: "idle-names" as const,
     deletions: deletions.map((it) => ({ name: it.name, after: spanOf(it.after) })),

@@ -41,9 +41,10 @@ export const largeEvalBatch: TrialRule = {
     if (!saving) return [];
     // A size that comes from a configuration file or the command line is reported in the script.
     const edited = saving.outcome.change.files[0]?.file;
-    const at = edited && isPython(edited)
-      ? placeOf(saving, file)
-      : whereRunFails(file, estimate, { file: edited ?? "", line: 1 });
+    const at =
+      edited && isPython(edited)
+        ? placeOf(saving, file)
+        : whereRunFails(file, estimate, { file: edited ?? "", line: 1 });
     const message = `Evaluation peaks at ${formatBytes(peak)}, and training at only ${formatBytes(trainingPeak)}. ${saving.outcome.title}.`;
     return at ? reportSaving(at, message, saving) : [];
   },
