@@ -67,7 +67,10 @@ const GROUPS = {
   resnet: () => estimates("ResNet-50", "vision_zoo.py", "resnet50"),
   ...Object.fromEntries(Object.keys(PROJECT_NAMES).map((folder) => [folder, () => project(folder)])),
 
-  answers: () => answers("GPT", join(commands.FIXTURES, "gpt.py")),
+  async answers() {
+    await answers("GPT", join(commands.FIXTURES, "gpt.py"));
+    await answers(PROJECT_NAMES["transformers-lora"], projectScript("transformers-lora"));
+  },
 
   async diagnostics() {
     const { diagnosticsMs, parseMs } = await server.editToDiagnostics();

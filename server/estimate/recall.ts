@@ -8,8 +8,8 @@ import { RecordedFiles } from "../workspace/recorded-files";
 import { readSource } from "../workspace/sources";
 import { relocated } from "./relocation";
 
-/** One text takes several: its estimate, its audit, and the estimate of each fix whose saving is shown. */
-const MAX_KEPT = 40;
+/** One text takes about twenty: its estimate, its audit, and the runs of each fix. A large project's take 0.7 MB each. */
+const MAX_KEPT = 24;
 
 interface Kept {
   key: string;

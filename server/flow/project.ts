@@ -1,12 +1,11 @@
 // Facts that span files: who calls a function, and what its parameters receive.
 import type { Call, Expression } from "../syntax/ast";
 import { type Binding, Bindings } from "./bindings";
+import { filesThatMayCall } from "./caller-files";
 import type { Definition, FileFlow, Scope } from "./file";
 import { definitionsOf, usesOf } from "./reaching";
 import { argumentOf, calledName, parentOf, scopeOf } from "./tree";
 
-/** A name that more files than this mention is too common to trace: its callers in other files count as unknown. */
-const MAX_CALLER_FILES = 24;
 /** How many of the things that a parameter may receive are kept. */
 const MAX_ORIGINS = 32;
 
@@ -106,18 +105,9 @@ export class Project extends Bindings {
   private findCallers(scope: Scope, found: Callers): void {
     const isImplicit = scope.owner !== undefined && ["__init__", "__call__", "forward"].includes(scope.name);
     const word = isImplicit ? (scope.owner?.name ?? "") : scope.name;
-    const isNested = scope.parent?.function !== undefined;
-    let paths = isNested ? [] : this.modules.mentioning(word).filter((path) => path !== scope.file.path);
-    if (paths.length > MAX_CALLER_FILES) {
-      // Whoever calls it most likely names its class or its module too.
-      const home = scope.owner?.name ?? /([^\\/]+?)(?:[\\/]__init__)?\.py$/.exec(scope.file.path)?.[1] ?? "";
-      const closer = new Set(this.modules.mentioning(home));
-      paths = paths.filter((path) => closer.has(path));
-      found.isTruncated = scope.owner !== undefined || paths.length > MAX_CALLER_FILES;
-      // A file with a function of that name calls its own, and a library may have hundreds of copies.
-      if (found.isTruncated) paths = paths.filter((path) => !this.modules.text(path)?.includes(`def ${word}(`));
-    }
-    for (const file of [scope.file, ...paths.slice(0, MAX_CALLER_FILES).flatMap((it) => this.modules.flow(it) ?? [])]) {
+    const { paths, isTruncated } = filesThatMayCall(this.modules, scope, word);
+    found.isTruncated = isTruncated;
+    for (const file of [scope.file, ...paths.flatMap((it) => this.modules.flow(it) ?? [])]) {
       const candidates = !isImplicit
         ? readsOf(file, word)
         : scope.name === "__init__"
