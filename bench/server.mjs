@@ -123,7 +123,7 @@ export async function estimateToAnswers(path) {
   );
   const bulbMs = await timeAnswers((edited) => {
     const at = {
-      line: edited.split("\n").findIndex((line) => /\.backward\(|trainer\.train\(/.test(line)),
+      line: edited.split("\n").findIndex((line) => /\.backward\(|TrainingArguments\(/.test(line)),
       character: 0,
     };
     const asked = { textDocument: { uri: server.uri }, range: { start: at, end: at }, context: { diagnostics: [] } };
