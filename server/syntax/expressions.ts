@@ -124,6 +124,7 @@ export class ExpressionLowering {
         return { kind: "BoolOp", start, end, op: hasToken(node, "and") ? "and" : "or", left: at(0), right: at(1) };
       case "not_operator":
       case "unary_operator":
+        if (this.text(node).startsWith("*")) return { kind: "Starred", start, end, value: at(0) };
         return { kind: "UnaryOp", start, end, op: (tokens[0]?.text ?? "+") as ast.UnaryOperator, operand: at(0) };
       case "conditional_expression":
         return conditional(at(0), at(1), at(2), node, children[0].type === "named_expression");

@@ -54,12 +54,25 @@ function parseWithinLimit(code: string): Tree | number {
   return offset;
 }
 
+type Parsed = Pick<Module, "body" | "comments" | "errors" | "overflowsAt">;
+
+/** In a tuple without parentheses, as in `return a, *(b)`, the grammar takes a star only before a name. */
+const STAR_BEFORE_DISPLAY = /(?<=(?:,|[^*]=|\breturn|\byield|\bin) ?)\*(?=[([{"'])/g;
+
 /** Parses whole statements of `text`, keeping their offsets. `code` may stand in for them, at the same length. */
-export function parseSpan(
-  text: string,
-  span: Span,
-  code = text.slice(span.start, span.end),
-): Pick<Module, "body" | "comments" | "errors" | "overflowsAt"> {
+export function parseSpan(text: string, span: Span, code = text.slice(span.start, span.end)): Parsed {
+  const parsed = parseCode(text, span, code);
+  if (parsed.errors.length === 0 || parsed.overflowsAt !== undefined) return parsed;
+  // It does take a unary operator there, and lowering sees from the text that this one is a star.
+  const lines = new LineIndex(text);
+  const failing = new Set(parsed.errors.flatMap(({ start, end }) => [lines.lineAt(start), lines.lineAt(end)]));
+  const mended = code.replace(STAR_BEFORE_DISPLAY, (star, at: number) =>
+    failing.has(lines.lineAt(span.start + at)) ? "~" : star,
+  );
+  return mended === code ? parsed : parseSpan(text, span, mended);
+}
+
+function parseCode(text: string, span: Span, code: string): Parsed {
   const tree = parseWithinLimit(code);
   if (typeof tree === "number") {
     const overflowsAt = span.start + tree;
