@@ -75,14 +75,26 @@ export function checkFile(
   const rules = [...RULES, ...TRIAL_RULES].filter(
     ({ name }) => isOn(name) && (framework || name === "allocator-config"),
   );
-  const weighed = (report: Report): Report =>
-    report.severity !== "error" && !report.cost && holdsUnitTests(file) ? { ...report, severity: "hint" } : report;
+  const isSmall = (rule: RuleName): boolean =>
+    holdsUnitTests(file) || (rule === "missing-no-grad" && trainsUnder(sizing.estimate, path, thresholdBytes));
+  const weighed = (report: Report, rule: RuleName): Report =>
+    report.severity !== "error" && !report.cost && isSmall(rule) ? { ...report, severity: "hint" } : report;
   const findings = rules.flatMap((rule) =>
     rule
       .check(file, context)
-      .map((it) => toFinding(weighed(it), rule.name, path, lines, framework ?? "torch", options)),
+      .map((it) => toFinding(weighed(it, rule.name), rule.name, path, lines, framework ?? "torch", options)),
   );
   return settle(findings, comments, lines);
+}
+
+/** The script was followed to its end, and all of its training takes less than this. */
+function trainsUnder(estimate: Estimate | undefined, script: string, bytes: number): boolean {
+  return (
+    estimate?.file === script &&
+    estimate.status !== "partial" &&
+    estimate.gradientBytes > 0 &&
+    estimate.peakAllocatedBytes < bytes
+  );
 }
 
 /** One rule's findings in a file of a draft. The draft is estimated only if that rule can learn from a run. */

@@ -131,6 +131,9 @@ function reportCollection({ project, estimate }: RuleContext, pile: Accumulation
 
 /** The class may be named anywhere in the model's making, as before `get_peft_model` wraps it, or given to a loader. */
 function hasSmallHead(project: Project, model: Expression): boolean {
+  // Where nothing shows what it is, as in a marimo cell, the classes that the file imports do.
+  if (project.originsOf(model).every(({ kind }) => kind === "parameter"))
+    return fileOf(model).imports.some(({ member }) => SMALL_HEAD.test(member ?? ""));
   const { variables, calls } = sliceOf(project, [model], true);
   return [model, ...variables, ...[...calls].flatMap(({ args }) => args.map(({ value }) => value))].some((node) =>
     project.originsOf(node).some((it) => it.kind === "external" && SMALL_HEAD.test(it.name)),

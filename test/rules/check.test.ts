@@ -153,6 +153,24 @@ for _ in range(3):
     ]);
   });
 
+  test("so is a needless graph with no size of its own, in a run that is under the threshold as a whole", async () => {
+    const text = `import torch
+class Net(torch.nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.layer = torch.nn.Conv2d(1, 4, 3)
+    def forward(self, x):
+        return self.layer(x)
+net = Net().cuda()
+net(torch.ones(2, 1, 8, 8, device="cuda")).sum().backward()
+net.eval()
+for x in torch.utils.data.DataLoader(torch.ones(4, 1, 8, 8), batch_size=2):
+    print(net(x.cuda()).sum().item())
+`;
+    expect((await check({ "run.py": text })).places).toEqual(["run.py:12 missing-no-grad warning"]);
+    expect((await check({ "run.py": text }, ["."], "24GiB")).places).toEqual(["run.py:12 missing-no-grad hint"]);
+  });
+
   test("a run that does not fit is reported at the allocation that fails", async () => {
     const { places } = await check({ "run.py": script(2 ** 20) }, ["."], "8GiB");
     expect(places).toContain("run.py:5 predicted-oom error");
