@@ -213,7 +213,8 @@ export class LoopDriver {
     if (this.unknownTripCount)
       return resumptions - this.startResumptions < SAMPLED_ITEMS && this.passesRun < MAX_GATHERED_ITEMS;
     if (resumptions !== this.latestYield?.resumptions) this.latestYield = { resumptions, steps: run.steps };
-    if (this.remaining !== Infinity || run.steps - this.latestYield.steps < DATASET_STEPS) return true;
+    // Code that makes data has a budget of its own, and running out of that does not make the run partial.
+    if (run.firewall || this.remaining !== Infinity || run.steps - this.latestYield.steps < DATASET_STEPS) return true;
     skipped("This loop goes on without yielding, so the analysis left it.");
     return false;
   }
