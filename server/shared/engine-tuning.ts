@@ -26,7 +26,7 @@ export function tuneForShortRun(): void {
 
 export function tuneForServer(): void {
   // V8 lets a heap grow fourfold between collections, which suits a short run and not one that lasts all day.
-  setFlagsFromString("--heap-growing-percent=30");
+  setFlagsFromString("--heap-growing-percent=20");
   for (const flag of LESS_INLINING) setFlagsFromString(flag);
   // The workers' young generations are small, so waiting for helper threads takes longer than the work they share.
   setFlagsFromString("--no-parallel-scavenge");
