@@ -11,7 +11,7 @@ const SETTING = "expandable_segments:True";
 const TITLE = "Let the allocator grow its segments";
 const COST = `${SETTING} changes no result.`;
 
-const hasSetting = (draft: Draft): boolean =>
+const supportsSetting = (draft: Draft): boolean =>
   draft.estimate?.framework === "torch" && draft.estimate.platform !== "windows" && !draft.isOlderThan("torch", 2, 1);
 
 const mustComeFirst = (statement: Statement): boolean =>
@@ -48,7 +48,7 @@ export const expandableSegments: Lever = {
   pull(draft) {
     const { estimate } = draft;
     const isFragmented = estimate?.fits === false && estimate.peakAllocatedBytes <= estimate.budgetBytes;
-    return (isFragmented && hasSetting(draft) && unlessRefused(() => [realise(draft, setAtTop(draft))])) || [];
+    return (isFragmented && supportsSetting(draft) && unlessRefused(() => [realise(draft, setAtTop(draft))])) || [];
   },
 };
 
@@ -61,7 +61,7 @@ export const growingSegments: Step = {
   take: (draft) =>
     firstThatWorks(
       draft,
-      hasSetting(draft) ? [{ ...setAtTop(draft), changesNumerics: false }] : [],
+      supportsSetting(draft) ? [{ ...setAtTop(draft), changesNumerics: false }] : [],
       (before, after) => after.peakReservedBytes < before.peakReservedBytes,
     ),
 };

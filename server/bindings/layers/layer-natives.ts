@@ -157,8 +157,7 @@ export function layerNatives(children: ChildTable): Record<string, Native> {
         if (layer.cls.definition?.origin === "user") userLayers().set(layer, children);
       },
       "children(layer)": (layer) => new PyList(distinctMembers(layer, children)),
-      "named_children(layer, distinct?)": (layer, isDistinct) =>
-        pairs(membersOf(layer, children, isDistinct === false ? undefined : new Set())),
+      "named_children(layer)": (layer) => pairs(membersOf(layer, children, new Set())),
       "layers(layer, distinct)": (layer, isDistinct) =>
         isTruthy(isDistinct)
           ? new PyList(distinctLayers(expect(layer, PyObject), children))

@@ -19,14 +19,20 @@ function undefinedName(name: string): Value {
 
 function loadGlobal(module: PyModule, name: string): Value {
   let value = module.attrs.get(name);
-  if (value !== undefined) return value;
-  const isBuiltin = module.usedBuiltins?.has(name);
-  if (!isBuiltin) value = module.resolve?.(name, true);
-  if (value !== undefined) return value;
-  value = run.builtins.get(name);
-  if (value !== undefined && !isBuiltin) (module.usedBuiltins ??= new Set()).add(name);
-  if (value === undefined) value = module.resolve?.(name, false);
-  return value === undefined ? undefinedName(name) : value;
+  if (value === undefined && module.usedBuiltins?.has(name)) value = run.builtins.get(name);
+  return value === undefined ? searchGlobal(module, name) : value;
+}
+
+function searchGlobal(module: PyModule, name: string): Value {
+  const own = module.resolve?.(name, true);
+  if (own !== undefined) return own;
+  const builtin = run.builtins.get(name);
+  if (builtin !== undefined) {
+    (module.usedBuiltins ??= new Set()).add(name);
+    return builtin;
+  }
+  const imported = module.resolve?.(name, false);
+  return imported === undefined ? undefinedName(name) : imported;
 }
 
 export function compileLoad(scope: CompileScope, name: string): Evaluate {
