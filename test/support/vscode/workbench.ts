@@ -8,36 +8,37 @@ export class Workbench {
 
   /** Runs a command by its title in the Command Palette. */
   async runCommand(title: string): Promise<void> {
-    const row = this.page.locator(".quick-input-list .monaco-list-row", { hasText: title.split(": ").at(-1) }).first();
-    // The palette waits 800 ms for the extensions to be registered. It then lists what there is, until the text changes.
-    for (let attempt = 0; attempt < 30; attempt++) {
-      await this.page.keyboard.press("F1");
-      await this.fillQuickInput(`>${title}`);
-      if (
-        await row.waitFor({ timeout: 3000 }).then(
-          () => true,
-          () => false,
-        )
-      )
-        break;
-      await this.page.keyboard.press("Escape");
-    }
-    await row.click();
+    await this.quickAccess("F1", `>${title}`, title.split(": ").at(-1));
   }
 
   async openFile(name: string): Promise<void> {
-    await this.page.keyboard.press("Control+P");
-    await this.fillQuickInput(name);
-    await this.pick(name);
+    await this.quickAccess("Control+P", name, name);
     await this.page.locator(".tab.active", { hasText: name }).waitFor();
   }
 
   async goToLine(line: number, column = 1): Promise<void> {
-    await this.page.keyboard.press("Control+G");
-    await this.fillQuickInput(`:${line}:${column}`);
-    await this.page.locator(".quick-input-list .monaco-list-row", { hasText: `line ${line}` }).waitFor();
-    await this.page.keyboard.press("Enter");
+    await this.quickAccess("Control+G", `:${line}:${column}`, `line ${line}`);
     await this.page.locator(".statusbar-item", { hasText: `Ln ${line},` }).waitFor();
+  }
+
+  /**
+   * Opens the box at the top, types `text` and picks a row, starting over where that fails. The box closes when an
+   * editor that is still opening takes the focus, and lists only the commands that were registered when its text changed.
+   */
+  private async quickAccess(key: string, text: string, rowText?: string): Promise<void> {
+    const row = this.page.locator(".quick-input-list .monaco-list-row", { hasText: rowText }).first();
+    for (let attemptsLeft = 20; ; attemptsLeft--) {
+      try {
+        await this.page.keyboard.press(key);
+        await this.page.locator(".quick-input-box input").fill(text, { timeout: 3000 });
+        // A slow click may still land, so a command would run twice if it were given up early.
+        await row.waitFor({ timeout: 3000 });
+        return await row.click({ timeout: 15_000 });
+      } catch (error) {
+        if (attemptsLeft === 0) throw error;
+        if (await this.page.locator(".quick-input-widget").isVisible()) await this.page.keyboard.press("Escape");
+      }
+    }
   }
 
   /** Replaces a line's text, its indentation included. */
