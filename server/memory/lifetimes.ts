@@ -16,6 +16,15 @@ export abstract class Traced {
 
   /** Calls `visit` with everything this object keeps alive. Values that are not `Traced` are ignored. */
   abstract trace(visit: Visit): void;
+
+  /**
+   * See `touch`. A stamped object is kept until the run ends, which is most of what collecting garbage costs. So one that
+   * is made by the thousand, and has few references, touches those instead.
+   */
+  noteAlive(): void {
+    if (this.stamp < runStart && this.mark !== HOLDS_NOTHING) stamped.push(this);
+    this.stamp = clock;
+  }
 }
 
 // The clock never goes back, so stamps left on shared objects by earlier runs are recognisably old.
@@ -51,9 +60,7 @@ export function ticksIntoRun(at: number): number {
 
 /** Records that `value` is alive now. Call it on an operand after using it, and on a reference when dropping it. */
 export function touch(value: unknown): void {
-  if (typeof value !== "object" || clock === runStart || !(value instanceof Traced)) return;
-  if (value.stamp < runStart && value.mark !== HOLDS_NOTHING) stamped.push(value);
-  value.stamp = clock;
+  if (typeof value === "object" && clock !== runStart && value instanceof Traced) value.noteAlive();
 }
 
 export function touchAll(values: Iterable<unknown>): void {

@@ -35,6 +35,15 @@ function castArgument(value: unknown, convert: (tensor: Tensor) => Tensor): unkn
   return Array.isArray(value) && value.some(isEligible) ? value.map((item) => castArgument(item, convert)) : value;
 }
 
+/** `flat` takes several times as long. */
+function tensorsAmong(args: readonly unknown[], found: Tensor[] = []): Tensor[] {
+  for (const value of args) {
+    if (value instanceof Tensor) found.push(value);
+    else if (Array.isArray(value)) tensorsAmong(value, found);
+  }
+  return found;
+}
+
 /** Wraps an operator so that autocast applies its rule for `name` to tensor arguments and lists of tensors. */
 export function autocasting<Args extends unknown[], Result>(
   name: string,
@@ -43,7 +52,7 @@ export function autocasting<Args extends unknown[], Result>(
   return (...args) => {
     const rule = autocastActive() ? session.policy.castRules.get(name) : undefined;
     if (!rule) return operator(...args);
-    const eligible = (args as unknown[]).flat().filter(isEligible);
+    const eligible = tensorsAmong(args).filter(isEligible);
     if (eligible.length === 0) return operator(...args);
     const wide = rule === "float32" || (rule === "widest" && eligible.some((tensor) => tensor.dtype === float32));
     const convert = wide ? (tensor: Tensor) => cast(tensor, float32) : lower;
@@ -55,7 +64,7 @@ export function autocasting<Args extends unknown[], Result>(
       return operator(...converted);
     } finally {
       session.autocastSuspended = false;
-      for (const held of converted.flat()) touch(held);
+      for (const held of tensorsAmong(converted)) touch(held);
       for (const held of eligible) touch(held);
     }
   };

@@ -73,7 +73,7 @@ export class Tensor extends Traced {
   /** Which part of its storage it views varies with a loop's passes. */
   influence: Influence | undefined = undefined;
   /** The object that stands for it in the interpreted program. */
-  wrapper: Traced | undefined = undefined;
+  wrapper: (Traced & { attrs: object | undefined }) | undefined = undefined;
 
   constructor(
     public storage: Storage,
@@ -127,15 +127,14 @@ export class Tensor extends Traced {
 
   setGrad(grad: Tensor | undefined): void {
     touch(this.grad);
-    touch(this);
     this.grad = grad;
+    touch(this);
     if (grad && this.parameterId && !this.gradFn) setRole(grad, "gradient");
   }
 
   /** Points this tensor at another's memory, keeping its identity and its place in the graph. */
   setData(source: Tensor): void {
     touch(this.storage);
-    touch(this);
     if (this.base && this.base.storage !== source.storage) {
       touch(this.base);
       this.base = undefined;
@@ -147,6 +146,7 @@ export class Tensor extends Traced {
     this.strides = source.strides;
     this.offset = source.offset;
     this.numel = source.numel;
+    touch(this);
     if (this.parameterId) setRole(this, "parameter");
     else if (role === "gradient" || role === "buffer") setRole(this, role);
   }
@@ -155,6 +155,12 @@ export class Tensor extends Traced {
     this.parameterId = ++session.serial;
     session.parametersMade++;
     setRole(this, "parameter");
+  }
+
+  override noteAlive(): void {
+    if (this.gradFn || this.grad || this.hooks || this.wrapper?.attrs) return super.noteAlive();
+    this.storage.allocation?.noteAlive();
+    this.base?.noteAlive();
   }
 
   trace(visit: Visit): void {

@@ -1,4 +1,5 @@
 // An array that could not be read, with what the source says of its shape, and the batch that it is part of.
+import { touch } from "../../memory/lifetimes";
 import { builtinClass, native, PyTuple, types, Unknown, type Value } from "../../python";
 import { asWidth } from "../../python/runtime/counts";
 import { type Axis, Outline } from "./outline";
@@ -85,6 +86,10 @@ export class UnreadArray extends Unknown {
   /** Only until something has treated it as one array. */
   get fieldMember(): Field["member"] {
     return this.field && this.field.outline.axes.length === 1 && !this.field.isSolved ? this.field.member : undefined;
+  }
+
+  override noteAlive(): void {
+    touch(this.standIn);
   }
 
   override trace(visit: (reference: unknown) => void): void {

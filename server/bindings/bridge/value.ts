@@ -13,6 +13,10 @@ export class TensorValue extends PyObject {
     tensor.wrapper = this;
   }
 
+  override noteAlive(): void {
+    this.tensor.noteAlive();
+  }
+
   override trace(visit: Visit): void {
     super.trace(visit);
     visit(this.tensor);

@@ -33,7 +33,7 @@ import { compileComprehension } from "./comprehensions";
 import { compileConditionalExpression } from "./conditions";
 import { compileFunction } from "./definitions";
 import { compileLoad, compileStore } from "./names";
-import type { CompileScope } from "./scope";
+import { type CompileScope, interned } from "./scope";
 
 export function compileOptional(scope: CompileScope, node: Expression | undefined): Evaluate {
   return node ? compileExpression(scope, node) : () => null;
@@ -143,7 +143,11 @@ export function siteOf(scope: CompileScope, node: Expression): { file: string; s
 }
 
 function compileBinary(scope: CompileScope, node: BinOp): Evaluate {
-  const [{ op }, left, right] = [node, compileExpression(scope, node.left), compileExpression(scope, node.right)];
+  const [op, left, right] = [
+    interned(node.op),
+    compileExpression(scope, node.left),
+    compileExpression(scope, node.right),
+  ];
   return (frame) => binaryOp(op, left(frame), right(frame));
 }
 
@@ -164,7 +168,7 @@ function compileBoolean(scope: CompileScope, node: NodeOf<"BoolOp">): Evaluate {
 function compileComparison(scope: CompileScope, { left, ops, comparators }: Compare): Evaluate {
   const [first, ...rest] = [left, ...comparators].map((operand) => compileExpression(scope, operand));
   if (ops.length === 1) {
-    const [[op], [second]] = [ops, rest];
+    const [op, second] = [interned(ops[0]), rest[0]];
     if (comparators[0].kind === "None" && op === "is") return (frame) => first(frame) === null;
     if (comparators[0].kind === "None" && op === "is not") return (frame) => first(frame) !== null;
     return (frame) => compare(op, first(frame), second(frame));

@@ -6,7 +6,7 @@ import type { Evaluate, Frame } from "../runtime/frames";
 import { unknown } from "../runtime/guesses";
 import type { Cell, PyModule, Value } from "../runtime/objects";
 import { run } from "../runtime/run";
-import type { CompileScope } from "./scope";
+import { type CompileScope, interned } from "./scope";
 
 /** Storing undefined deletes the variable. */
 export type Store = (frame: Frame, value: Value | undefined) => void;
@@ -35,7 +35,8 @@ function searchGlobal(module: PyModule, name: string): Value {
   return imported === undefined ? undefinedName(name) : imported;
 }
 
-export function compileLoad(scope: CompileScope, name: string): Evaluate {
+export function compileLoad(scope: CompileScope, written: string): Evaluate {
+  const name = interned(written);
   const home = scope.homeOf(name);
   switch (home.kind) {
     case "slot": {
@@ -65,7 +66,8 @@ export function compileLoad(scope: CompileScope, name: string): Evaluate {
   }
 }
 
-export function compileStore(scope: CompileScope, name: string): Store {
+export function compileStore(scope: CompileScope, written: string): Store {
+  const name = interned(written);
   const home = scope.homeOf(name);
   switch (home.kind) {
     case "slot": {

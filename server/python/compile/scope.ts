@@ -18,6 +18,13 @@ export interface Unit {
 export type Home =
   { kind: "slot" | "cell"; index: number } | { kind: "global" } | { kind: "namespace"; index?: number };
 
+/** V8 keeps one copy of each property's name, so a Map finds this one by its address, and compares no characters. */
+export function interned<Text extends string>(text: Text): Text {
+  const holder: Record<string, true> = Object.create(null);
+  holder[text] = true;
+  return Object.keys(holder)[0] as Text;
+}
+
 export class CompileScope {
   readonly layout: Layout;
   readonly bindings: Bindings;
@@ -101,9 +108,8 @@ export class CompileScope {
   /** Python renames `__private` inside a class. */
   mangle(name: string): string {
     const { className } = this.options;
-    return className && name.startsWith("__") && !name.endsWith("__")
-      ? `_${className.replace(/^_+/, "")}${name}`
-      : name;
+    const isPrivate = className && name.startsWith("__") && !name.endsWith("__");
+    return interned(isPrivate ? `_${className.replace(/^_+/, "")}${name}` : name);
   }
 
   placeAt(offset: number): Place {

@@ -210,7 +210,7 @@ export function runFile(file: string, module: PyModule): void {
     );
   }
   module.attrs.set("__doc__", docstringOf(source.body));
-  runTopLevel({ ...source, file, origin: module.origin }, source.body, module);
+  runTopLevel({ file, origin: module.origin, ...source }, source.body, module);
 }
 
 function attachLibrary(module: PyModule, found: Found, file: string): void {

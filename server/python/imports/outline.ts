@@ -64,7 +64,7 @@ export function outlineOf(text: string): Outline {
       addImports(outline, code.split(/^else:/m)[0], span);
     } else {
       const name = (/^(?:@|async\s|def\s|class\s)/.test(code) ? DEFINITION : ASSIGNMENT).exec(code)?.[1];
-      const chunk = { ...span, name };
+      const chunk = { name, ...span };
       if (name !== undefined) addChunk(outline, name, chunk);
       if (name === undefined || code.startsWith("@")) outline.others.push(chunk);
     }
@@ -85,14 +85,14 @@ function addImports(outline: Outline, code: string, span: Span): void {
     if (module?.includes("dummy_")) continue;
     for (const item of (list ?? "").replace(/#.*|[()\\]/g, "").split(",")) {
       const [name, alias] = item.trim().split(/\s+as\s+/) as [string, string?];
-      const names: ImportedName[] = [{ ...span, name, alias }];
+      const names: ImportedName[] = [{ name, alias, ...span }];
       const source = { module: module ?? "", level: dots?.length ?? 0 };
       if (name === "*") outline.starImports.push(source);
       if (name === "*" || name === "") continue;
       const statement: Statement =
         dots === undefined ? { kind: "Import", ...span, names } : { kind: "ImportFrom", ...span, ...source, names };
       const bound = alias ?? name.split(".")[0];
-      addChunk(outline, bound, { ...span, name: bound, body: [statement] });
+      addChunk(outline, bound, { name: bound, body: [statement], ...span });
     }
   }
 }

@@ -145,8 +145,9 @@ export function unreadKinship(cls: PyClass, spec: Value): Unknown | undefined {
 }
 
 export function isInstance(value: Value, spec: Value): boolean {
-  if (!(spec instanceof PyClass)) return classesIn(spec).some((cls) => isMember(value, classOf(value), cls));
-  return isMember(value, classOf(value), spec);
+  if (spec instanceof PyClass) return isMember(value, classOf(value), spec);
+  if (spec instanceof PyTuple) return spec.items.some((each) => isInstance(value, each));
+  return classesIn(spec).some((cls) => isMember(value, classOf(value), cls));
 }
 
 export function isSubclass(cls: Value, spec: Value): boolean {

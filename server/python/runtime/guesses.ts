@@ -118,6 +118,7 @@ export function unknown(reason: string, guess?: Value, options: SizeOptions = {}
 }
 
 export function sourcesOf(values: Unknown[]): SizeGuess[] {
+  if (values.every(({ sources }) => sources.length === 0)) return [];
   return [...new Map(values.flatMap(({ sources }) => sources).map((source) => [source.id, source])).values()];
 }
 

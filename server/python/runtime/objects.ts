@@ -239,9 +239,22 @@ export abstract class PySequence extends PyObject {
   }
 }
 
+const SMALL_LENGTH = 8;
+
+/** As a shape is. It can keep nothing alive. */
+function isSmallAndFlat({ items, cls }: PySequence): boolean {
+  if (items.length > SMALL_LENGTH || cls.definition) return false;
+  for (let index = 0; index < items.length; index++) if (items[index] instanceof PyObject) return false;
+  return true;
+}
+
 export class PyTuple extends PySequence {
   constructor(items: Value[], cls = types.tuple) {
     super(cls, items);
+  }
+
+  override noteAlive(): void {
+    if (!isSmallAndFlat(this)) super.noteAlive();
   }
 }
 
@@ -272,6 +285,7 @@ export class PyRange extends PyObject {
     readonly step: number,
   ) {
     super(types.range);
+    this.mark = HOLDS_NOTHING;
   }
 
   get length(): number {
@@ -431,6 +445,10 @@ export class Unknown extends PyObject {
   ) {
     super(types.unknown);
     births.unknowns++;
+  }
+
+  override noteAlive(): void {
+    if (this.attrs) super.noteAlive();
   }
 
   /** For a subclass that knows a little about the value after all. */

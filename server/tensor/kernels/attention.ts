@@ -82,9 +82,9 @@ export const attention = autocasting(
       () => `Attention cannot combine ${[query, key, value].map((x) => showShape(x.shape)).join(", ")}`,
     );
     if (mask) broadcastShapes([...query.shape.slice(0, -1), key.size(-2)], mask.shape);
-    const backend = chooseAttentionBackend({ ...options, query, key, value, mask });
+    const backend = chooseAttentionBackend({ query, key, value, mask, ...options });
     const added = mask && additiveMask(mask, query.dtype);
-    const out = KERNELS[backend]({ ...options, query, key, value, mask: added });
+    const out = KERNELS[backend]({ query, key, value, mask: added, ...options });
     keep(query, key, value, mask, added);
     return out;
   },

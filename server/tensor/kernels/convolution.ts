@@ -111,21 +111,7 @@ class Plan {
     if (!usesCudnn(x)) return;
     const [input, output] = geometry.outputPadding ? [this.outputShape, x.shape] : [x.shape, this.outputShape];
     const channelsLast = this.format === "channelsLast";
-    // Spelled out, since V8 gives each object made by a spread with further fields a slow shape of its own.
-    const { stride, padding, dilation, groups, outputPadding } = geometry;
-    const { dtype } = x;
-    const problem = {
-      stride,
-      padding,
-      dilation,
-      groups,
-      outputPadding,
-      input,
-      output,
-      weight: weight.shape,
-      dtype,
-      channelsLast,
-    };
+    const problem = { input, output, weight: weight.shape, dtype: x.dtype, channelsLast, ...geometry };
     allocateConvolutionScratch(problem, pass, x.device);
   }
 }

@@ -32,7 +32,7 @@ function hostColumns(x: Tensor, weight: Tensor, out: Shape, geometry: Geometry):
 /** cuDNN's, within Paddle's limit. To cuDNN a transposed convolution is a plain one run backwards. */
 function workspace(x: Tensor, weight: Tensor, out: Shape, geometry: Geometry, pass: ConvolutionPass): MaybeTensor {
   const [input, output] = geometry.outputPadding ? [out, x.shape] : [x.shape, out];
-  const problem = { ...geometry, input, output, weight: weight.shape, dtype: x.dtype, channelsLast: false };
+  const problem = { input, output, weight: weight.shape, dtype: x.dtype, channelsLast: false, ...geometry };
   const limit = bytesFlag("conv_workspace_size_limit", DEFAULT_WORKSPACE_LIMIT_MIB);
   return scratch(Math.min(convolutionScratchBytes(problem, pass), limit), x.device, "scratch");
 }

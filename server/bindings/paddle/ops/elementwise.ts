@@ -60,7 +60,7 @@ const POWER: Kernel = { name: "pow", saves: "0", reusesGradient: true, readsStri
 
 export function binary(name: string, left: Operand, right: Operand): Tensor {
   const [primitive, traits] = BINARY[name];
-  const spec = { ...traits, name: `elementwise_${primitive}`, readsStrided: ANY_STRIDES };
+  const spec = { name: `elementwise_${primitive}`, readsStrided: ANY_STRIDES, ...traits };
   const apply = (a: Operand, b: Operand): Tensor => pointwise(primitive, [a, b]);
   if (left instanceof Tensor && right instanceof Tensor) {
     checkBinary(left, right);

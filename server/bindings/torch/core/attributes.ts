@@ -177,7 +177,7 @@ export const attributeMethods = torchOperators({
   "tolist(self)": (self) => toNestedList(asTensor(self)),
   "to(self, *targets, dtype?, device?, copy?, memory_format?)": (self, targets, dtype, device, copy, format) => {
     const conversion = conversionOf((targets as PyTuple).items, dtype, device);
-    return to(asTensor(self), { ...conversion, copy: isTruthy(copy), format: formatOf(format) });
+    return to(asTensor(self), { copy: isTruthy(copy), format: formatOf(format), ...conversion });
   },
   "type_as(self, other)": (self, other) =>
     to(asTensor(self), { dtype: asTensor(other).dtype, device: asTensor(other).device }),
