@@ -7,10 +7,11 @@ import type { Project } from "../flow/project";
 import { reachAt, usesOf } from "../flow/reaching";
 import { activityOf } from "../flow/training";
 import { argumentOf, calledName, callsIn, encloses, fileOf, loopsOf, parentOf, spanOf } from "../flow/tree";
+import { listNames } from "../shared/format";
 import type { Report, Rule } from "./rule";
 
 export const staleModelMessage = (names: readonly string[]): string =>
-  `While this model is built, \`${names.join("` and `")}\` still ${names.length > 1 ? "hold" : "holds"} the last one on the GPU. Drop ${names.length > 1 ? "them" : "it"} first.`;
+  `While this model is built, ${listNames(names)} still ${names.length > 1 ? "hold" : "holds"} the last one on the GPU. Drop ${names.length > 1 ? "them" : "it"} first.`;
 
 function reportRebuilt(project: Project, scope: Scope, definition: Definition): Report[] {
   const { name, site } = definition;

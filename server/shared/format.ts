@@ -16,3 +16,7 @@ export function formatCount(count: number): string {
   const power = Math.min(4, Math.floor(Math.log10(Math.max(count, 1) * 1.0005) / 3));
   return `${Number((count / 1000 ** power).toPrecision(3))}${["", "K", "M", "B", "T"][power]}`;
 }
+
+/** "`a`, `b` and `c`". */
+export const listNames = (names: readonly string[]): string =>
+  new Intl.ListFormat("en-GB").format(names.map((name) => `\`${name}\``));

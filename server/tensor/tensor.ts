@@ -225,6 +225,13 @@ export function alias(source: Tensor, shape = source.shape, strides = source.str
   return result;
 }
 
+/** A table's gradient that holds only the rows that were looked up. */
+export function sparseGradient(table: Tensor, rows: Tensor): Tensor {
+  const gradient = alias(rows, table.shape, shapes.contiguousStrides(table.shape), 0);
+  gradient.sparse = true;
+  return gradient;
+}
+
 /** Keeps tensors alive up to this point, as a kernel's local variables are. */
 export function keep(...held: (Traced | undefined)[]): void {
   for (let index = 0; index < held.length; index++) touch(held[index]);

@@ -35,3 +35,20 @@ test("the installed Paddle still measures what was recorded", () => {
   const now = runPython([join(BENCH, "measure.py"), "mlp.py"], { cwd: SCRIPTS, env: { OMP_NUM_THREADS: "1" } });
   expect(JSON.parse(now)).toEqual(measured["mlp.py"]);
 }, 90_000);
+
+const PRINT_PEAK = `
+import os, paddle, runpy
+runpy.run_path("sparse_embedding.py")
+print(paddle.base.core.host_memory_stat_peak_value("Allocated", 0), flush=True)
+os._exit(0)`;
+
+test.each(["1", "2"])(
+  "a sparse embedding's gradient holds only the rows of %s look-ups",
+  (count) => {
+    const real = Number(runPython(["-c", PRINT_PEAK, count], { cwd: SCRIPTS, env: { OMP_NUM_THREADS: "1" } }));
+    const ours = estimateCase(`sparse_embedding.py ${count}`, "cpu");
+    expect(ours).toMatchObject({ status: "complete", gradientBytes: Number(count) * 5 * MIB });
+    expect(Math.abs(ours.peakAllocatedBytes / real - 1)).toBeLessThan(0.03);
+  },
+  90_000,
+);

@@ -126,6 +126,9 @@ export function stepNatives(): Record<string, Native> {
     "drop_gradients(parameters)": (parameters) => {
       for (const parameter of tensorsOf(parameters)) parameter.setGrad(undefined);
     },
+    "drop_sparse_gradients(parameters)": (parameters) => {
+      for (const parameter of tensorsOf(parameters)) if (parameter.grad?.sparse) parameter.setGrad(undefined);
+    },
     "total_norm(tensors)": (tensors) => totalNorm(tensorsOf(tensors)),
     "make_state(state, parameters, scalars, scalars_on_device, full_size)": makeState,
     "update_together(parameters, copies)": (parameters, copies) =>

@@ -14,6 +14,7 @@ import {
   recordMany,
   sameShape,
   session,
+  sparseGradient,
   type Tensor,
 } from "../../tensor";
 import { fresh } from "../../tensor/kernels/support";
@@ -28,6 +29,8 @@ export interface Kernel {
   saves?: string;
   /** The first input's gradient overwrites the incoming one. */
   reusesGradient?: boolean;
+  /** The first input is a table, whose gradient holds a row for each row of the result. */
+  hasSparseGradient?: boolean;
   /** Which strided inputs the GPU kernel reads without a copy. Such an operator saves its inputs as they were given. */
   readsStrided?: (x: Tensor) => boolean;
   /** Mixed precision casts only the first input, and leaves the weights. */
@@ -103,6 +106,7 @@ function run(spec: Kernel, given: readonly MaybeTensor[], compute: Compute<reado
     if (reuses) upstream.storage.content = undefined;
     const gradients = inputs.map((input, index) => {
       if (!needs[index]) return undefined;
+      if (index === 0 && spec.hasSparseGradient) return sparseGradient(input, fresh(input, grad.shape));
       return index === 0 && reuses && sameShape(grad.shape, input.shape) ? upstream : fresh(input, input.shape);
     });
     keep(...(spec.backward?.(upstream, inputs, needs) ?? []), ...read, ...zeros, upstream);

@@ -80,13 +80,20 @@ export function placeOf(value: Value | undefined): Device | undefined {
 
 /** Since 3.2, Paddle also takes PyTorch's names for arguments. */
 const SYNONYMS = new Map(Object.entries({ input: "x", other: "y", dim: "axis", dims: "axis", tensors: "x" }));
-const WITHOUT_EFFECT = new Set(["name", "blocking", "non_blocking", "pin_memory"]);
+const WITHOUT_EFFECT = new Set(["name", "blocking", "non_blocking", "pin_memory", "alpha", "output_size"]);
+/** Wrappers hand these on, as None. */
+const UNSET = new Set(["out", "device", "rounding_mode"]);
 
 function keywords(args: Value[], kwargs: Kwargs, invoke: Native["invoke"]): Value {
-  const kept = [...kwargs].filter(([name]) => !WITHOUT_EFFECT.has(name));
+  const kept = [...kwargs].filter(([name, value]) => !WITHOUT_EFFECT.has(name) && !(value === null && UNSET.has(name)));
   return invoke(args, new Map(kept.map(([name, value]) => [SYNONYMS.get(name) ?? name, value])));
 }
 
+/** Nearly every function ends in `name`, which wrappers pass by position too. */
+const withName = (signature: string): string =>
+  /\*|\(\)|[( ]name\b/.test(signature) ? signature : signature.replace(/\)$/, ", name?)");
+
 export function paddleOperators(table: Record<string, Operator>): Record<string, Native> {
-  return operators(table, { keywords });
+  const named = Object.entries(table).map(([signature, implementation]) => [withName(signature), implementation]);
+  return operators(Object.fromEntries(named), { keywords });
 }

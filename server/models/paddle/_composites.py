@@ -134,7 +134,7 @@ def put_along_axis(arr: Any, indices: Any, values: Any, axis: int, *modes: Any, 
     return _kernels.opaque("put_along_axis", [arr, indices, _tensor(values, arr)], arr.shape, "012r")
 
 
-def index_add(x: Any, index: Any, axis: int, value: Any, name: Any = None) -> Any:
+def index_add(x: Any, index: Any, axis: int, value: Any, alpha: float = 1, name: Any = None) -> Any:
     return _kernels.opaque("index_add", [x, index, value], x.shape, "12")
 
 
@@ -158,18 +158,18 @@ def lerp(x: Any, y: Any, weight: Any, name: Any = None) -> Any:
     return _C._elementwise("lerp", [x, y, _tensor(weight, x)], "012r")
 
 
-def var(x: Any, axis: Any = None, unbiased: Any = None, keepdim: bool = False, **options: Any) -> Any:
+def var(x: Any, axis: Any = None, unbiased: Any = None, keepdim: bool = False, *rest: object, **options: Any) -> Any:
     if x.is_cuda:
         return _C._variance(x, axis, keepdim)
     squares = ((x - x.mean(axis, True)) ** 2).sum(axis, keepdim=keepdim)
     return squares / max(1, x.size // squares.size - (0 if unbiased is False else 1))
 
 
-def std(x: Any, axis: Any = None, unbiased: Any = None, keepdim: bool = False, **options: Any) -> Any:
+def std(x: Any, axis: Any = None, unbiased: Any = None, keepdim: bool = False, *rest: object, **options: Any) -> Any:
     return var(x, axis, unbiased, keepdim).sqrt()
 
 
-def median(x: Any, axis: Any = None, keepdim: bool = False, **options: Any) -> Any:
+def median(x: Any, axis: Any = None, keepdim: bool = False, *rest: object, **options: Any) -> Any:
     return (x.flatten() if axis is None else x).sort(-1 if axis is None else axis).max(axis, keepdim)
 
 
@@ -181,7 +181,7 @@ def equal_all(x: Any, y: Any, name: Any = None) -> Any:
     return (x == y).all() if x.shape == y.shape else _C.to_tensor(False)
 
 
-def isclose(x: Any, y: Any, rtol: float = 1e-5, atol: float = 1e-8, **options: Any) -> Any:
+def isclose(x: Any, y: Any, rtol: float = 1e-5, atol: float = 1e-8, *rest: object, **options: Any) -> Any:
     return (x - y).abs() <= atol
 
 

@@ -37,7 +37,7 @@ def logcumsumexp(x: Tensor, axis: int | None = None, dtype: object = None, name:
 
 
 def quantile(
-    x: Tensor, q: float | list[float], axis: int | None = None, keepdim: bool = False, **options: object
+    x: Tensor, q: float | list[float], axis: int | None = None, keepdim: bool = False, *rest: object, **options: object
 ) -> Tensor:
     one = paddle.median(x, axis, keepdim)
     return _C.stack([one] * len(q)) if isinstance(q, (list, tuple)) and len(q) > 1 else one
@@ -93,7 +93,9 @@ def kron(x: Tensor, y: Tensor, name: object = None) -> Tensor:
     return _kernels.opaque("kron", [x, y], [a * b for a, b in zip(left, right, strict=True)], "01")
 
 
-def baddbmm(input: Tensor, x: Tensor, y: Tensor, beta: float = 1.0, alpha: float = 1.0, **options: object) -> Tensor:
+def baddbmm(
+    input: Tensor, x: Tensor, y: Tensor, beta: float = 1.0, alpha: float = 1.0, *rest: object, **options: object
+) -> Tensor:
     return _kernels.opaque("baddbmm", [x, y, input], [*x.shape[:-1], y.shape[-1]], "012")
 
 
@@ -108,6 +110,7 @@ def diff(
     axis: int = -1,
     prepend: Tensor | None = None,
     append: Tensor | None = None,
+    *rest: object,
     **options: object,
 ) -> Tensor:
     if prepend is not None or append is not None:

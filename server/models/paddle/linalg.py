@@ -13,7 +13,11 @@ def inv(x: Any, name: Any = None) -> Any:
     return _kernels.opaque("inverse", [x], x.shape, "r")
 
 
-inverse = cholesky = inv
+inverse = inv
+
+
+def cholesky(x: Tensor, upper: bool = False, name: str | None = None) -> Tensor:
+    return inv(x)
 
 
 def det(x: Any, name: Any = None) -> Any:

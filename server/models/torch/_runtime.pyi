@@ -71,6 +71,7 @@ def make_state(state: Any, parameters: list[Any], scalars: Any, scalars_on_devic
     """Gives each parameter's dict in `state` whichever of the named tensors it lacks."""
 
 def drop_gradients(parameters: Iterable[Any]) -> None: ...
+def drop_sparse_gradients(parameters: Iterable[object]) -> None: ...
 def update_together(parameters: list[Any], copies: int) -> None:
     """A foreach update: holds `copies` temporaries of each parameter at once, by device and dtype."""
 

@@ -8,7 +8,7 @@ import { missingNoGrad } from "../../rules/missing-no-grad";
 import type { Report } from "../../rules/rule";
 import { modelRebuiltInLoop, staleModelMessage } from "../../rules/stale-model";
 import type { IdleMemory } from "../../shared/audit";
-import { formatBytes } from "../../shared/format";
+import { formatBytes, listNames } from "../../shared/format";
 import type { Name, Statement } from "../../syntax/ast";
 import type { TrialRule } from "./opportunities";
 import { mayBeWorthwhile, reportSaving, type Run, savingOf, wholeRunThrough } from "./savings";
@@ -84,9 +84,9 @@ function reportIdle(run: Run, group: IdleMemory, variables: Idle[]): Report[] {
   });
   if (deletions.length === 0) return [];
   const [{ target, after }] = deletions;
-  const names = [...new Set(deletions.map(({ name }) => `\`${name}\``))];
+  const names = [...new Set(deletions.map(({ name }) => name))];
   const pronoun = names.length > 1 ? "them" : "it";
-  const message = `${names.join(" and ")} ${names.length > 1 ? "keep" : "keeps"} ${formatBytes(group.bytes)} through the peak, though nothing reads ${pronoun} after line ${lineOf(after)}. \`del\` frees ${pronoun} there.`;
+  const message = `${listNames(names)} ${names.length > 1 ? "keep" : "keeps"} ${formatBytes(group.bytes)} through the peak, though nothing reads ${pronoun} after line ${lineOf(after)}. \`del\` frees ${pronoun} there.`;
   const detail = {
     variant: "idle-names" as const,
     deletions: deletions.map((it) => ({ name: it.name, after: spanOf(it.after) })),

@@ -7,7 +7,7 @@ import { sumTo } from "../ops/reduce";
 import { complain, rulebook, under } from "../rulebook";
 import { session, withGradMode } from "../session";
 import { broadcastShapes, contiguousStrides, sameShape, showShape, TensorError } from "../shape";
-import { alias, empty, emptyLike, keep, type Tensor } from "../tensor";
+import { alias, empty, emptyLike, keep, sparseGradient, type Tensor } from "../tensor";
 import { fillValues } from "../values";
 import { keepWhileGradientHasHistory } from "./cycles";
 import { type MaybeTensor, Node } from "./node";
@@ -56,6 +56,12 @@ function makeDifferentiable(result: Tensor, read: readonly MaybeTensor[]): void 
   record("DoubleBackward", result, read, read, (_grad, _saved, needs) =>
     read.map((input, index) => (input && needs[index] ? emptyLike(input) : undefined)),
   );
+}
+
+/** Two sparse ones are joined, row after row. */
+function sumOfGradients(a: Tensor, b: Tensor): Tensor {
+  if (!a.sparse || !b.sparse) return add(a, b);
+  return sparseGradient(a, empty([(a.storage.bytes + b.storage.bytes) / a.dtype.bytes], a.dtype, a.device));
 }
 
 class Pass extends Traced {
@@ -160,8 +166,9 @@ class Pass extends Traced {
     const earlier = state.grads[index];
     if (grad && !earlier) state.grads[index] = grad;
     else if (grad && earlier) {
-      if (!this.isUnshared(earlier) || earlier.base || earlier.storage.holds > 1 || !earlier.isDense()) {
-        hold((state.grads[index] = add(earlier, grad)), 1);
+      const isShared = !this.isUnshared(earlier) || earlier.base || earlier.storage.holds > 1;
+      if (isShared || earlier.sparse || !earlier.isDense()) {
+        hold((state.grads[index] = sumOfGradients(earlier, grad)), 1);
         hold(earlier, -1);
       } else earlier.storage.content = undefined;
       hold(grad, -1);

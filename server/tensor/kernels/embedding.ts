@@ -5,8 +5,7 @@ import { checkDevices, typeName } from "../checks";
 import { accumulatorType, int32, int64 } from "../dtype";
 import { complain } from "../rulebook";
 import { session } from "../session";
-import { contiguousStrides } from "../shape";
-import { alias, keep, scratch, type Tensor } from "../tensor";
+import { keep, scratch, sparseGradient, type Tensor } from "../tensor";
 import { check, fresh, gradientFor, packed } from "./support";
 
 /** Up to this many look-ups, one kernel adds the gradients without sorting the indices. */
@@ -30,12 +29,6 @@ function sortedGradient(table: Tensor, indices: Tensor): Tensor {
   const atomic = runs > 4 * segments && segments < 4 * session.gpu.multiprocessors;
   if (!atomic) fresh(table, [runs, table.shape[1]], accumulatorType(table.dtype));
   keep(...sorted, ...offsets, gradient);
-  return gradient;
-}
-
-function sparseGradient(table: Tensor, rows: Tensor): Tensor {
-  const gradient = alias(rows, table.shape, contiguousStrides(table.shape), 0);
-  gradient.sparse = true;
   return gradient;
 }
 

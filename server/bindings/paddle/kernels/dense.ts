@@ -129,15 +129,17 @@ export const denseKernels: Record<string, Operator> = {
       channels,
     );
   },
-  "embedding(x, weight)": (x, weight) =>
-    kernel({ name: "lookup_table_v2", saves: "1" }, [asTensor(weight), asTensor(x)], (table, at) => {
+  "embedding(x, weight, sparse)": (x, weight, sparse) => {
+    const spec = { name: "lookup_table_v2", saves: "1", hasSparseGradient: isTruthy(sparse) };
+    return kernel(spec, [asTensor(weight), asTensor(x)], (table, at) => {
       if (isInexact(at.dtype))
         refuse(
           `(Unimplemented) embedding input only support int32 and int64, but get ${at.dtype.name}`,
           "NotImplementedError",
         );
       return embedding(table, at);
-    }),
+    });
+  },
   "one_hot(x, num_classes)": (x, classes) =>
     kernel({ name: "one_hot_v2" }, [asTensor(x)], (at) => fresh(at, [...at.shape, asIndex(classes)], float32)),
   "softmax_cross_entropy(logits, label, axis)": (logits, label, axis) =>

@@ -1,12 +1,12 @@
 // The kernels whose result Python sizes.
 import { asString, Native, toArray } from "../../../python";
 import { fresh } from "../../../tensor/kernels/support";
-import { asShape, operator, type Operator, optionalTensor } from "../../bridge";
+import { asShape, asTensor, operator, type Operator, optionalTensor } from "../../bridge";
 import { kernel } from "../kernel";
 
 const sizedByCaller: Operator = (name, inputs, shape, saves) =>
   kernel({ name: asString(name), saves: asString(saves) }, toArray(inputs).map(optionalTensor), (first) =>
-    fresh(first, asShape(shape)),
+    fresh(first ?? asTensor(null), asShape(shape)),
   );
 
 /** `opaque(name, inputs, shape, saves)` is any kernel whose result Python has sized. Notes call it by that name. */

@@ -112,7 +112,13 @@ export const arrangingOperators: Record<string, Operator> = {
     const found = kernel({ name: "where_index" }, [asTensor(x)], nonzero);
     return isTruthy(asTuple) ? unbind(found, 1) : found;
   },
-  "unique(x, return_index?, return_inverse?, return_counts?, axis?, dtype?)": (x, index, inverse, counts, axis) => {
+  "unique(x, return_index?, return_inverse?, return_counts?, axis?, dtype?, sorted?)": (
+    x,
+    index,
+    inverse,
+    counts,
+    axis,
+  ) => {
     const [values, positions, tallies] = unique(asTensor(x), optionalIndex(axis), false);
     const wanted = [tallies, positions, tallies].filter((_, at) => isTruthy([index, inverse, counts][at]));
     return wanted.length > 0 ? [values, ...wanted.map((part) => astype(part, int64))] : values;

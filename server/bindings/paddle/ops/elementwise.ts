@@ -94,7 +94,7 @@ export const elementwiseOperators: Record<string, Operator> = {
     const spec = { name: "clip", saves: "0", reusesGradient: true };
     return kernel(spec, [asTensor(x)], (input) => clamp(input, low ?? -Infinity, high));
   },
-  "bitwise_not(x)": (x) => kernel({ name: "bitwise_not" }, [asTensor(x)], (input) => invert(input)),
+  "bitwise_not(x, out?)": (x) => kernel({ name: "bitwise_not" }, [asTensor(x)], (input) => invert(input)),
   "cast(x, dtype)": (x, dtype) => cast(asTensor(x), dtypeOf(dtype) ?? asTensor(x).dtype),
   "astype(x, dtype)": (x, dtype) => astype(asTensor(x), dtypeOf(dtype)),
   "_where(condition, x, y)": (condition, x, y) =>
@@ -137,5 +137,6 @@ const ALSO_CALLED: Record<string, string> = {
   greater_than: "|greater|gt",
 };
 for (const name of Object.keys(BINARY)) {
-  elementwiseOperators[`${name}${ALSO_CALLED[name] ?? ""}(x, y)`] = (x, y) => binary(name, ...pair(x, y));
+  const options = name.endsWith("_shift") ? ", is_arithmetic?, out?" : name.startsWith("bitwise") ? ", out?" : "";
+  elementwiseOperators[`${name}${ALSO_CALLED[name] ?? ""}(x, y${options})`] = (x, y) => binary(name, ...pair(x, y));
 }

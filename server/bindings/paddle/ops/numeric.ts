@@ -95,12 +95,12 @@ export const numericOperators: Record<string, Operator> = {
   "mean|nanmean(x, axis?, keepdim?)": reduction("reduce_mean", "", (x, dims, keepdim) => reduce.mean(x, dims, keepdim)),
   "max|amax(x, axis?, keepdim?)": reduction("reduce_max", "0r", reduce.amax),
   "min|amin(x, axis?, keepdim?)": reduction("reduce_min", "0r", reduce.amin),
-  "prod(x, axis?, keepdim?, dtype?)": reduction("reduce_prod", "0r", reduce.prod),
+  "prod(x, axis?, keepdim?, dtype?, out?)": reduction("reduce_prod", "0r", reduce.prod),
   "logsumexp(x, axis?, keepdim?)": reduction("logsumexp", "0r", reduce.logsumexp),
   "any(x, axis?, keepdim?)": reduction("reduce_any", "", reduce.any),
   "all(x, axis?, keepdim?)": reduction("reduce_all", "", reduce.all),
   "_variance(x, axis, keepdim)": reduction("var", "0", (x, dims, keepdim) => reduce.variance(x, dims, 1, keepdim)),
-  "norm(x, p?, axis?, keepdim?)": (x, p, axis, keepdim) => {
+  "norm(x, p?, axis?, keepdim?, out?, dtype?)": (x, p, axis, keepdim) => {
     const order = typeof p === "string" ? 2 : optionalNumber(p);
     return reduction("pnorm", "0r", (input, dims, keeps) => reduce.norm(input, order, dims, keeps))(x, axis, keepdim);
   },

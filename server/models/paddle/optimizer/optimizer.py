@@ -92,8 +92,8 @@ class Optimizer:
         return None, None
 
     def clear_grad(self, set_to_zero: bool = True) -> None:
-        if not set_to_zero:
-            _runtime.drop_gradients(self._parameter_list)
+        drop = _runtime.drop_sparse_gradients if set_to_zero else _runtime.drop_gradients
+        drop(self._parameter_list)
 
     clear_gradients = clear_grad
 

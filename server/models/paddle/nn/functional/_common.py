@@ -32,9 +32,7 @@ def alpha_dropout(x: Any, p: float = 0.5, training: bool = True, name: Any = Non
 
 
 def embedding(x: Any, weight: Any, padding_idx: Any = None, *modes: Any, sparse: bool = False, **options: Any) -> Any:
-    if sparse:
-        _vramlens.assume("A sparse embedding's gradient is counted at the table's full size")
-    return _kernels.embedding(x, weight)
+    return _kernels.embedding(x, weight, sparse)
 
 
 def one_hot(x: Any, num_classes: Any = -1, name: Any = None) -> Any:
@@ -77,7 +75,7 @@ def gumbel_softmax(x: Any, temperature: float = 1.0, hard: bool = False, axis: i
     return _kernels.softmax(x, axis)
 
 
-def normalize(x: Any, p: float = 2, axis: int = 1, epsilon: float = 1e-12, **options: Any) -> Any:
+def normalize(x: Any, p: float = 2, axis: int = 1, epsilon: float = 1e-12, *rest: object, **options: Any) -> Any:
     return x / x.norm(p, axis, True).clip(epsilon)
 
 

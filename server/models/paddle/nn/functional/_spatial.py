@@ -214,6 +214,7 @@ def interpolate(
     align_corners: bool = False,
     align_mode: int = 0,
     data_format: Any = None,
+    *rest: object,
     **options: Any,
 ) -> Any:
     rank = x.ndim - 2

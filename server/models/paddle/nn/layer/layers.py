@@ -113,7 +113,9 @@ class Layer:
     def sublayers(self, include_self: bool = False) -> list[Any]:
         return _runtime.layers(self, True)[0 if include_self else 1 :]
 
-    def named_sublayers(self, prefix: str = "", include_self: bool = False, **options: Any) -> Iterator[Any]:
+    def named_sublayers(
+        self, prefix: str = "", include_self: bool = False, *rest: object, **options: Any
+    ) -> Iterator[Any]:
         return iter(_runtime.named_layers(self, prefix, True)[0 if include_self else 1 :])
 
     def apply(self, fn: Callable[[Any], Any]) -> Any:
@@ -134,8 +136,8 @@ class Layer:
         return self._set_training(False)
 
     def clear_gradients(self, set_to_zero: bool = True) -> None:
-        if not set_to_zero:
-            _runtime.drop_gradients(self.parameters())
+        drop = _runtime.drop_sparse_gradients if set_to_zero else _runtime.drop_gradients
+        drop(self.parameters())
 
     def _convert(self, convert: Callable[[Any], Any]) -> None:
         _runtime.convert_tensors(self, convert)

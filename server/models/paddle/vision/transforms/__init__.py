@@ -62,6 +62,10 @@ class _Builtin(BaseTransform):
             options.get(name, defaults.get(name)) for name in names if name in options or name in defaults
         ]
 
+    def _get_param(self, image: object, output_size: tuple[int, int]) -> tuple[int, int, int, int]:
+        """The box that `RandomCrop` would cut, which subclasses ask for so as to cut several images alike."""
+        return 0, 0, output_size[0], output_size[1]
+
     def _apply_image(self, image: Any) -> Any:
         return getattr(functional, self._function)(image, *self._arguments)
 
