@@ -1,3 +1,4 @@
+import { findAll } from "../../fixes/editing/queries";
 import { isTarget } from "../../flow/results";
 import { fileOf, scopeOf, spanOf, statementOf, textOf } from "../../flow/tree";
 import type { Report } from "../../rules/rule";
@@ -16,7 +17,14 @@ interface Candidate extends UntrainedLayers {
   bytes: number;
 }
 
-/** The assignments to freeze after: few and large, outside classes that other code may train, with few exceptions. */
+/** A function that hands its model on may build others, which train. */
+function isInFactory({ target }: Candidate): number {
+  const { node } = scopeOf(target);
+  const returns = node ? findAll([node], "Return") : [];
+  return Number(returns.some(({ value }) => value && textOf(value) === textOf(target)));
+}
+
+/** The assignments to freeze after: few and large, outside what other code may use to train, with few exceptions. */
 function choose({ draft }: Run): Candidate[] {
   const candidates = (draft.audit?.untrained ?? []).flatMap((layers) => {
     const target = nodeAt(draft.project, layers.site);
@@ -25,7 +33,7 @@ function choose({ draft }: Run): Candidate[] {
   });
   const isInClass = ({ target }: Candidate): number => Number(scopeOf(target).owner !== undefined);
   candidates.sort(
-    (a, b) => b.bytes - a.bytes || isInClass(a) - isInClass(b) || a.trainedParts.length - b.trainedParts.length,
+    (a, b) => b.bytes - a.bytes || isInFactory(a) - isInFactory(b) || isInClass(a) - isInClass(b) || a.trainedParts.length - b.trainedParts.length,
   );
   const covered = new Set<number>();
   const chosen = candidates.filter(({ gradients }) => {
