@@ -18,6 +18,7 @@ import {
 import type { Tensor } from "../tensor";
 
 const TRAINING_CALLS = [".backward", ".zero_grad", ".fit", ".generate", ".cuda"];
+const CHANGES_WEIGHTS = /\.(requires_grad_|(named_)?parameters|half|bfloat16)$/;
 
 /** The messages about work that was left out whole, and so has made no other size wrong. */
 export const asides = (): Set<string> => new Set();
@@ -43,9 +44,9 @@ export function listUnfollowedCall(callee: Unknown, args: Value[], result: Unkno
   } else if (owner instanceof Unknown && movesToDevice(path, args)) {
     const advice = owner.remedy ?? { kind: "comment" as const, text: SHAPE_COMMENT };
     skipAside(`Something of unknown size goes to the GPU: ${owner.reason}.`, advice, owner.namedAt);
-  } else if ([owner, ...args].some(bearsOnDevice)) {
+  } else if (changesPartOfLayer(callee) || [owner, ...args].some(bearsOnDevice)) {
     // It may quantise, freeze or shard what it is given.
-    const takesLayer = [owner, ...args].some(isLayer);
+    const takesLayer = changesPartOfLayer(callee) || [owner, ...args].some(isLayer);
     if (takesLayer) run.doubts.distrustModel();
     (takesLayer ? skipped : skipAside)(`${path.replace(/^\./, "") || "This call"} is not followed: ${reason}.`, remedy);
   }
@@ -72,6 +73,13 @@ function mayUseDevice(fn: PyFunction, countsModels: boolean, seen: Set<PyFunctio
 
 function isLayer(value: Value): boolean {
   return value instanceof PyObject && value.attrs?.get("_parameters") instanceof PyDict;
+}
+
+/** As in `model.text_model.encoder.requires_grad_(False)`, where the installed release has no such part. */
+function changesPartOfLayer(callee: Unknown): boolean {
+  let whole: Value = callee;
+  while (whole instanceof Unknown) whole = whole.owner ?? null;
+  return CHANGES_WEIGHTS.test(callee.path ?? "") && isLayer(whole);
 }
 
 /** Whether an unknown function could allocate device memory with this: a device tensor, a parameter or a layer. */

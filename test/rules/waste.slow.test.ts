@@ -41,3 +41,43 @@ describe.each(["torch", "paddle", "transformers"])("%s", (name) => {
     );
   });
 });
+
+const TRAINS_HEAD = `import torch
+from torch import nn
+model = nn.Sequential(nn.Linear(8, 1536), nn.Tanh(), nn.Linear(1536, 1536), nn.Tanh(), nn.Linear(1536, 8)).cuda()
+head = nn.Linear(8, 3).cuda()
+optimizer = torch.optim.SGD(head.parameters(), lr=0.1)
+for step in range(3):
+    optimizer.zero_grad()
+    head(model(torch.randn(256, 8).cuda())).square().mean().backward()
+    optimizer.step()
+`;
+
+test.each(["model.trunk.layers.requires_grad_(False)", "for p in model.trunk.parameters(): p.requires_grad = False"])(
+  "no saving is promised after `%s`, where the model has no such part",
+  (freezing) => {
+    const { findings, estimate } = checked(TRAINS_HEAD.replace("optimizer =", `${freezing}\n$&`));
+    expect(estimate.assumptions).toMatchObject([{ kind: "skipped", line: 5, message: /has no attribute 'trunk'/ }]);
+    expect(findings).toEqual([]);
+  },
+);
+
+test("a large share of a small run is a warning only from four times the least size of a finding", () => {
+  const [finding] = checked(TRAINS_HEAD).findings;
+  expect(finding).toMatchObject({ rule: "unfrozen-parameters", severity: "warning" });
+  expect(checked(TRAINS_HEAD, { thresholdBytes: finding.bytes / 4 }).findings).toHaveLength(1);
+  expect(checked(TRAINS_HEAD, { thresholdBytes: finding.bytes / 3 }).findings).toEqual([]);
+});
+
+test("a graph that needs no_grad is not also reported by each variable that keeps it", () => {
+  const { findings } = checked(`import torch
+from torch import nn
+model = nn.Sequential(nn.Linear(8, 1024), nn.Tanh(), nn.Linear(1024, 8)).cuda().eval()
+for x in torch.utils.data.DataLoader(torch.randn(3 * 4096, 8), batch_size=4096):
+    error = model(x.cuda()).square()
+    mean = error.mean()
+    total = mean + error.max()
+    print(total.item())
+`);
+  expect(findings.map(({ rule }) => rule)).toEqual(["missing-no-grad"]);
+});

@@ -11,7 +11,7 @@ import { requestOf } from "../fixes/scripts";
 import { casesIn } from "./harness";
 
 /** The scripts are small enough to run on a CPU. */
-const thresholdBytes = 2 ** 20;
+const THRESHOLD_BYTES = 2 ** 20;
 
 export function wasteCases(name: string): [string, string][] {
   const text = readFileSync(join(import.meta.dirname, "../fixtures/waste", `${name}.cases`), "utf8");
@@ -24,7 +24,10 @@ export const markersIn = (text: string): string[] =>
     return rule ? `${index + 1} ${rule} ${severity}` : [];
   });
 
-export function checked(text: string, { python = undefined as string | undefined, gpu = "h100" } = {}) {
+export function checked(
+  text: string,
+  { python = undefined as string | undefined, gpu = "h100", thresholdBytes = THRESHOLD_BYTES } = {},
+) {
   const request = { ...requestOf(text, gpu), python };
   const options = { root: request.cwd, thresholdBytes, estimate: estimate(request, diskFiles) };
   const levels = { "amp-opportunity": "off", "checkpoint-opportunity": "off" } as const;

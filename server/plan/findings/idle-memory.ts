@@ -3,7 +3,8 @@ import type { Scope } from "../../flow/file";
 import { Liveness } from "../../flow/liveness";
 import { homeOf, reachAt } from "../../flow/reaching";
 import { isTarget } from "../../flow/results";
-import { callsIn, contains, fileOf, lineOf, scopeOf, siblingsOf, spanOf, statementOf } from "../../flow/tree";
+import { activityOf, does } from "../../flow/training";
+import { callsIn, contains, fileOf, lineOf, loopsOf, scopeOf, siblingsOf, spanOf, statementOf } from "../../flow/tree";
 import { missingNoGrad } from "../../rules/missing-no-grad";
 import type { Report } from "../../rules/rule";
 import { modelRebuiltInLoop, staleModelMessage } from "../../rules/stale-model";
@@ -12,7 +13,7 @@ import { formatBytes, listNames } from "../../shared/format";
 import type { Name, Statement } from "../../syntax/ast";
 import type { TrialRule } from "./opportunities";
 import { mayBeWorthwhile, reportSaving, type Run, savingOf, wholeRunThrough } from "./savings";
-import { nodesAt } from "./sites";
+import { nodesAt, statementOn } from "./sites";
 import { unusedOutput } from "./unused-output";
 
 /** Each costs an estimate, and smaller ones seldom move the peak. */
@@ -121,8 +122,12 @@ export const outlivesUse: TrialRule = {
       const isOnLine = (other: Report): boolean =>
         file.source.lines.lineAt(other.at.start) === file.source.lines.lineAt(at.start);
       const savesAsMuch = (other: Report): boolean => (other.cost?.bytes ?? 0) >= (cost?.bytes ?? 0) * NEARLY_ALL;
+      const statement = statementOn(file, { file: file.path, line: file.source.lines.lineAt(at.start) });
+      const loops = statement ? loopsOf(statement) : [];
+      const sharesLoop = (other: Report): boolean =>
+        loops.some((loop) => contains(loop, other.at) && !does(activityOf(context.project, loop), "backward"));
       return (
-        missingNoGrad.check(file, context).some(isOnLine) ||
+        missingNoGrad.check(file, context).some((other) => isOnLine(other) || sharesLoop(other)) ||
         unusedOutput.check(file, context).filter(isOnLine).some(savesAsMuch)
       );
     };

@@ -13,6 +13,8 @@ import type { TrialContext, TrialRule } from "./opportunities";
 /** A remedy that costs nothing is worth its edit when it takes this share off the peak, or this many bytes. */
 const WORTHWHILE_SHARE = 0.05;
 const WORTHWHILE_BYTES = 2 ** 30;
+/** A share of a small run is little on any card, so it must also be this many times the least size of a finding. */
+const WORTHWHILE_MULTIPLE = 4;
 
 /** A run that goes through the file being checked. */
 export interface Run {
@@ -41,11 +43,13 @@ export function wholeRunThrough(file: FileFlow, context: TrialContext): Run | un
   return run?.estimate.status === "partial" ? undefined : run;
 }
 
-/** Whether freeing this much could be worth a warning, and so a trial. */
+const notableShareOf = ({ peakAllocatedBytes }: Estimate): number =>
+  Math.min(WORTHWHILE_BYTES, peakAllocatedBytes * WORTHWHILE_SHARE);
+
+/** Whether freeing this much could be worth a finding, and so a trial. */
 export function mayBeWorthwhile({ estimate, thresholdBytes }: Run, bytes: number): boolean {
-  const notable = Math.min(WORTHWHILE_BYTES, estimate.peakAllocatedBytes * WORTHWHILE_SHARE);
   const mayMakeItFit = estimate.fits === false && estimate.peakAllocatedBytes - bytes <= estimate.budgetBytes;
-  return bytes >= thresholdBytes && (bytes >= notable || mayMakeItFit);
+  return bytes >= thresholdBytes && (bytes >= notableShareOf(estimate) || mayMakeItFit);
 }
 
 /** Rules ask about each other's findings, and each trial costs an estimate. */
@@ -72,8 +76,8 @@ export function savingOf(run: Run, detail: Detail, outcome = tryRemedy(run, deta
   const makesItFit = estimate.fits === false && after.fits === true;
   const figures = `from ${formatBytes(estimate.peakAllocatedBytes)} to ${formatBytes(after.peakAllocatedBytes)}`;
   const sentence = `The peak would fall ${figures}${makesItFit ? `, which fits the ${estimate.gpu.name}` : ""}.`;
-  const isWorthwhile =
-    makesItFit || bytes >= Math.min(WORTHWHILE_BYTES, estimate.peakAllocatedBytes * WORTHWHILE_SHARE);
+  const least = Math.min(WORTHWHILE_BYTES, WORTHWHILE_MULTIPLE * run.thresholdBytes);
+  const isWorthwhile = makesItFit || bytes >= Math.max(notableShareOf(estimate), least);
   return { detail, outcome, cost: { bytes, sentence }, isWorthwhile };
 }
 

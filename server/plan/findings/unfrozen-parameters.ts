@@ -33,7 +33,11 @@ function choose({ draft }: Run): Candidate[] {
   });
   const isInClass = ({ target }: Candidate): number => Number(scopeOf(target).owner !== undefined);
   candidates.sort(
-    (a, b) => b.bytes - a.bytes || isInFactory(a) - isInFactory(b) || isInClass(a) - isInClass(b) || a.trainedParts.length - b.trainedParts.length,
+    (a, b) =>
+      b.bytes - a.bytes ||
+      isInFactory(a) - isInFactory(b) ||
+      isInClass(a) - isInClass(b) ||
+      a.trainedParts.length - b.trainedParts.length,
   );
   const covered = new Set<number>();
   const chosen = candidates.filter(({ gradients }) => {
