@@ -14,6 +14,8 @@ const CHOOSES_DEVICE =
   /set_device|cuda\.device\(|CUDA_VISIBLE_DEVICES|\bdevice_id\s*=|accelerate|lightning|deepspeed|TrainingArguments/;
 /** A condition on one of these may keep the other processes, or a distributed run, away. */
 const PICKS_PROCESSES = /rank|(?<!__)main|master|primary|chief|gpu|distributed/i;
+/** The state of these is a few plain numbers. */
+const HOLDS_NO_TENSORS = /(sched|scaler|sampler)\w*\.load_state_dict$/i;
 /** With more files around a script, whether one of them chooses the device counts as unknown. */
 const MAX_RELATED_FILES = 80;
 const MAX_CALLERS = 20;
@@ -96,6 +98,7 @@ function reportLoad(project: Project, file: FileFlow, call: Call): Report[] {
     : !/pretrain/i.test(textOf(call));
   const isRestored = file
     .methodCalls("load_state_dict")
+    .filter(({ func }) => !HOLDS_NO_TENSORS.test(textOf(func)))
     .some(({ args }) => args.length > 0 && sliceOf(project, [args[0].value], true).calls.has(call));
   const isConditional = guardsOf(call).some(({ test }) => PICKS_PROCESSES.test(textOf(test)));
   const origin = location ? "gpu" : savedFrom(project, file);
