@@ -81,3 +81,13 @@ for x in torch.utils.data.DataLoader(torch.randn(3 * 4096, 8), batch_size=4096):
 `);
   expect(findings.map(({ rule }) => rule)).toEqual(["missing-no-grad"]);
 });
+
+test("names that share idle memory are said to be unread only after the last use of any", () => {
+  const [finding] = checked(`import torch
+table = torch.randn(4096, 1024).cuda()
+first_row = table[0]
+print(first_row.sum().item())
+result = torch.randn(8192, 1024).cuda()
+`).findings;
+  expect(finding.message).toMatch(/^`\w+` and `\w+` keep 16 MiB through the peak, though nothing reads them after line 4/);
+});

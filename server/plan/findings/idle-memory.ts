@@ -84,10 +84,11 @@ function reportIdle(run: Run, group: IdleMemory, variables: Idle[]): Report[] {
     return found?.after ? { ...found, after: found.after } : [];
   });
   if (deletions.length === 0) return [];
-  const [{ target, after }] = deletions;
+  const [{ target }] = deletions;
+  const lastLine = Math.max(...deletions.map(({ after }) => lineOf(after)));
   const names = [...new Set(deletions.map(({ name }) => name))];
   const pronoun = names.length > 1 ? "them" : "it";
-  const message = `${listNames(names)} ${names.length > 1 ? "keep" : "keeps"} ${formatBytes(group.bytes)} through the peak, though nothing reads ${pronoun} after line ${lineOf(after)}. \`del\` frees ${pronoun} there.`;
+  const message = `${listNames(names)} ${names.length > 1 ? "keep" : "keeps"} ${formatBytes(group.bytes)} through the peak, though nothing reads ${pronoun} after line ${lastLine}. \`del\` frees ${pronoun} there.`;
   const detail = {
     variant: "idle-names" as const,
     deletions: deletions.map((it) => ({ name: it.name, after: spanOf(it.after) })),
