@@ -86,8 +86,11 @@ test("names that share idle memory are said to be unread only after the last use
   const [finding] = checked(`import torch
 table = torch.randn(4096, 1024).cuda()
 first_row = table[0]
-print(first_row.sum().item())
+with torch.no_grad():
+    print(first_row.sum().item())
 result = torch.randn(8192, 1024).cuda()
 `).findings;
-  expect(finding.message).toMatch(/^`\w+` and `\w+` keep 16 MiB through the peak, though nothing reads them after line 4/);
+  expect(finding.message).toMatch(
+    /^`\w+` and `\w+` keep 16 MiB through the peak, though nothing reads them after line 5/,
+  );
 });

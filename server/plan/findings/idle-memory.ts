@@ -4,7 +4,7 @@ import { Liveness } from "../../flow/liveness";
 import { homeOf, reachAt } from "../../flow/reaching";
 import { isTarget } from "../../flow/results";
 import { activityOf, does } from "../../flow/training";
-import { callsIn, contains, fileOf, lineOf, loopsOf, scopeOf, siblingsOf, spanOf, statementOf } from "../../flow/tree";
+import { callsIn, contains, fileOf, loopsOf, scopeOf, siblingsOf, spanOf, statementOf } from "../../flow/tree";
 import { missingNoGrad } from "../../rules/missing-no-grad";
 import type { Report } from "../../rules/rule";
 import { modelRebuiltInLoop, staleModelMessage } from "../../rules/stale-model";
@@ -85,7 +85,7 @@ function reportIdle(run: Run, group: IdleMemory, variables: Idle[]): Report[] {
   });
   if (deletions.length === 0) return [];
   const [{ target }] = deletions;
-  const lastLine = Math.max(...deletions.map(({ after }) => lineOf(after)));
+  const lastLine = Math.max(...deletions.map(({ after }) => run.file.source.lines.lineAt(after.end - 1)));
   const names = [...new Set(deletions.map(({ name }) => name))];
   const pronoun = names.length > 1 ? "them" : "it";
   const message = `${listNames(names)} ${names.length > 1 ? "keep" : "keeps"} ${formatBytes(group.bytes)} through the peak, though nothing reads ${pronoun} after line ${lastLine}. \`del\` frees ${pronoun} there.`;
