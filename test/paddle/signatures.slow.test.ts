@@ -30,7 +30,7 @@ def attempt(label, function, count):
 `;
 
 test("every function takes all of its real positional arguments", () => {
-  const counts = Object.entries(JSON.parse(runPython(["-c", LIST_FUNCTIONS])));
+  const counts = Object.entries<number>(JSON.parse(runPython(["-c", LIST_FUNCTIONS])));
   expect(counts.length).toBeGreaterThan(300);
   const calls = counts.map(([name, count]) => `attempt("${name}", ${name}, ${count})`);
   const complaints = estimateText(ATTEMPT + calls.join("\n")).output.split("\n");
