@@ -1,22 +1,8 @@
-// Who holds the memory of a replayed run: lines, layers, and roles over time.
+// Who holds the memory of a replayed run: its lines and its layers.
 import type { Place } from "../shared/place";
-import type { Breakdown, LineMemory, ModuleMemory, TimelinePoint } from "../shared/report";
+import type { LineMemory, MemoryReport, ModuleMemory } from "../shared/report";
 import type { Allocation, LayerScope } from "./log";
-import type { Schedule } from "./schedule";
-
-/** Each bucket of the timeline keeps its lowest and highest point. */
-const TIMELINE_BUCKETS = 150;
-
-export const emptyBreakdown = (): Breakdown => ({
-  parameter: 0,
-  buffer: 0,
-  gradient: 0,
-  optimizer: 0,
-  activation: 0,
-  workspace: 0,
-  scratch: 0,
-  temporary: 0,
-});
+import { markAt, ROLES, type Schedule, Step } from "./schedule";
 
 interface Tally<Row> {
   row: Row;
@@ -26,6 +12,11 @@ interface Tally<Row> {
 
 type Holder = Tally<{ savedBytes: number; bytesAtPeak: number }>;
 
+function addSaved(holder: Holder, bytes: number): void {
+  holder.savedNow += bytes;
+  if (holder.savedNow > holder.row.savedBytes) holder.row.savedBytes = holder.savedNow;
+}
+
 class Holders {
   readonly lines: Tally<LineMemory>[] = [];
   /** By class and path, since a layer's scope may be a new object on each call. */
@@ -33,20 +24,14 @@ class Holders {
   private readonly byFile = new Map<string, Map<number, Tally<LineMemory>>>();
   private readonly byScope = new Map<LayerScope, Tally<ModuleMemory>>();
 
-  addSaved(allocation: Allocation, bytes: number): void {
-    this.forEach(allocation, (holder) => {
-      holder.savedNow += bytes;
-      holder.row.savedBytes = Math.max(holder.row.savedBytes, holder.savedNow);
-    });
+  addSaved({ place, scope }: Allocation, bytes: number): void {
+    addSaved(this.ofLine(place), bytes);
+    for (let holder = scope && this.ofScope(scope); holder; holder = holder.parent) addSaved(holder, bytes);
   }
 
-  addAtPeak(allocation: Allocation, bytes: number): void {
-    this.forEach(allocation, (holder) => (holder.row.bytesAtPeak += bytes));
-  }
-
-  private forEach({ place, scope }: Allocation, visit: (holder: Holder) => void): void {
-    visit(this.ofLine(place));
-    for (let holder = scope && this.ofScope(scope); holder; holder = holder.parent) visit(holder);
+  addAtPeak({ place, scope }: Allocation, bytes: number): void {
+    this.ofLine(place).row.bytesAtPeak += bytes;
+    for (let holder = scope && this.ofScope(scope); holder; holder = holder.parent) holder.row.bytesAtPeak += bytes;
   }
 
   private ofLine({ file, line }: Place): Tally<LineMemory> {
@@ -85,15 +70,15 @@ const enum Saved {
   Released,
 }
 
+const ACTIVATION = ROLES.indexOf("activation");
+
 /**
  * Reports each rise and fall in what is kept for backward. A backward pass releases its tensors, though a variable may
  * hold one into the next forward pass; it counts again only if it is still there for the next backward pass.
  */
-export function forEachSavedChange(
-  { allocations, steps }: Schedule,
-  change: (allocation: Allocation, bytes: number) => void,
-): void {
-  const states = Array<Saved>(allocations.length).fill(Saved.No);
+function forEachSavedChange(schedule: Schedule, change: (allocation: Allocation, bytes: number) => void): void {
+  const { allocations, steps, subjects, roles, bytes } = schedule;
+  const states = new Uint8Array(allocations.length).fill(Saved.No);
   /** Those that were kept or released at the latest mark, or have been made since. */
   let counted: number[] = [];
   const moveAll = (from: Saved, to: Saved): void => {
@@ -101,103 +86,45 @@ export function forEachSavedChange(
     for (const index of counted) {
       if (states[index] !== from) continue;
       states[index] = to;
-      change(allocations[index], to === Saved.Kept ? allocations[index].bytes : -allocations[index].bytes);
+      change(allocations[index], to === Saved.Kept ? bytes[index] : -bytes[index]);
     }
   };
-  for (const step of steps) {
-    if (step.kind === "mark") {
-      if (step.event.mark === "backwardEnd") moveAll(Saved.Kept, Saved.Released);
-      else if (step.event.mark === "backwardStart") moveAll(Saved.Released, Saved.Kept);
-      continue;
-    }
-    const { index } = step;
-    const allocation = allocations[index];
-    if (allocation.role !== "activation") continue;
-    if (step.kind === "allocate") {
+  for (let position = 0; position < steps.length; position++) {
+    const mark = markAt(schedule, position);
+    if (mark === "backwardEnd") moveAll(Saved.Kept, Saved.Released);
+    else if (mark === "backwardStart") moveAll(Saved.Released, Saved.Kept);
+    const index = subjects[position];
+    if (mark || roles[index] !== ACTIVATION) continue;
+    const isMade = steps[position] === Step.Allocate;
+    if (isMade) {
       counted.push(index);
-      change(allocation, allocation.bytes);
-    } else if (states[index] === Saved.Kept) change(allocation, -allocation.bytes);
-    states[index] = step.kind === "allocate" ? Saved.Kept : Saved.No;
+      change(allocations[index], bytes[index]);
+    } else if (states[index] === Saved.Kept) change(allocations[index], -bytes[index]);
+    states[index] = isMade ? Saved.Kept : Saved.No;
   }
 }
 
-/** `grantedBytes` is by allocation, and `peakStep` indexes the schedule's steps. */
+/** `grantedBytes` is by allocation, and `peakStep` is a position in the schedule. */
 export function attribute(
   schedule: Schedule,
   grantedBytes: Float64Array,
   peakStep: number,
-): { lines: LineMemory[]; modules: ModuleMemory[] } {
-  const { allocations, steps } = schedule;
+): Pick<MemoryReport, "activationBytes" | "lines" | "modules"> {
+  const { allocations, steps, subjects } = schedule;
   const holders = new Holders();
-  forEachSavedChange(schedule, (allocation, bytes) => holders.addSaved(allocation, bytes));
+  const all: Holder = { row: { savedBytes: 0, bytesAtPeak: 0 }, savedNow: 0 };
+  forEachSavedChange(schedule, (allocation, bytes) => {
+    holders.addSaved(allocation, bytes);
+    addSaved(all, bytes);
+  });
   const isLiveAtPeak = new Uint8Array(allocations.length);
-  steps.forEach((step, position) => {
-    if (step.kind !== "mark" && position <= peakStep) isLiveAtPeak[step.index] = step.kind === "allocate" ? 1 : 0;
-  });
-  allocations.forEach((allocation, index) => {
-    if (isLiveAtPeak[index] && grantedBytes[index] > 0) holders.addAtPeak(allocation, grantedBytes[index]);
-  });
-  return { lines: heaviestFirst(holders.lines), modules: heaviestFirst(holders.modules.values()) };
-}
-
-/** The positions in `steps` of the points to draw: the extremes of the training step that holds the peak. */
-function timelinePositions({ steps }: Schedule, grantedBytes: Float64Array, peakStep: number): Set<number> {
-  const endsStep = (position: number): boolean => {
-    const step = steps[position];
-    return step.kind === "mark" && step.event.mark === "stepEnd";
+  for (let position = 0; position <= peakStep; position++)
+    if (steps[position] !== Step.Mark) isLiveAtPeak[subjects[position]] = steps[position] === Step.Allocate ? 1 : 0;
+  for (let index = 0; index < allocations.length; index++)
+    if (isLiveAtPeak[index] && grantedBytes[index] > 0) holders.addAtPeak(allocations[index], grantedBytes[index]);
+  return {
+    activationBytes: all.row.savedBytes,
+    lines: heaviestFirst(holders.lines),
+    modules: heaviestFirst(holders.modules.values()),
   };
-  let start = peakStep;
-  while (start > 0 && !endsStep(start)) start--;
-  let end = peakStep;
-  while (end < steps.length && !endsStep(end)) end++;
-
-  const positions = new Set([peakStep]);
-  const bucketSize = Math.ceil((end - start) / TIMELINE_BUCKETS);
-  let level = 0;
-  for (let bucket = start; bucket < end; bucket += bucketSize) {
-    let lowest = { position: -1, level: Infinity };
-    let highest = { position: -1, level: -Infinity };
-    for (let position = bucket; position < Math.min(bucket + bucketSize, end); position++) {
-      const step = steps[position];
-      if (step.kind === "mark") continue;
-      level += step.kind === "allocate" ? grantedBytes[step.index] : -grantedBytes[step.index];
-      if (level < lowest.level) lowest = { position, level };
-      if (level > highest.level) highest = { position, level };
-    }
-    positions.add(lowest.position).add(highest.position);
-  }
-  return positions;
-}
-
-export function timelineOf(
-  schedule: Schedule,
-  grantedBytes: Float64Array,
-  peakStep: number,
-): { peak: TimelinePoint | null; timeline: TimelinePoint[] } {
-  let peak: TimelinePoint | null = null;
-  const timeline: TimelinePoint[] = [];
-  if (peakStep < 0) return { peak, timeline };
-  const positions = timelinePositions(schedule, grantedBytes, peakStep);
-  const breakdown = emptyBreakdown();
-  let place = schedule.allocations[0].place;
-  let phase: TimelinePoint["phase"] = "forward";
-  const end = Math.max(...positions);
-  for (let position = 0; position <= end; position++) {
-    const step = schedule.steps[position];
-    if (step.kind === "mark") {
-      phase = step.phaseAfter;
-      continue;
-    }
-    const allocation = schedule.allocations[step.index];
-    breakdown[allocation.role] += step.kind === "allocate" ? grantedBytes[step.index] : -grantedBytes[step.index];
-    if (step.kind === "allocate") {
-      place = allocation.place;
-      phase = step.phase;
-    }
-    if (!positions.has(position)) continue;
-    const point = { file: place.file, line: place.line, phase, breakdown: { ...breakdown } };
-    timeline.push(point);
-    if (position === peakStep) peak = point;
-  }
-  return { peak, timeline };
 }

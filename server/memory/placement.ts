@@ -3,7 +3,7 @@ import type { MemoryReport } from "../shared/report";
 import { checkProgress } from "../shared/watchdog";
 import type { Allocator, Block, MakeAllocator } from "./allocator";
 import type { Allocation } from "./log";
-import type { Schedule, Step } from "./schedule";
+import { markAt, positionsBetween, type Schedule, Step } from "./schedule";
 import { replayPasses, type SkippedPasses, skippedPassesOf } from "./skipped-passes";
 
 export interface Placement {
@@ -17,7 +17,7 @@ class Placer implements Placement {
   readonly grantedBytes: Float64Array;
   peakReservedBytes = 0;
   outOfMemory: Placement["outOfMemory"] = null;
-  private readonly blocks: (Block | undefined)[] = [];
+  private readonly blocks: (Block | undefined)[];
 
   constructor(
     private readonly schedule: Schedule,
@@ -27,48 +27,51 @@ class Placer implements Placement {
   ) {
     const { allocations, steps } = schedule;
     this.grantedBytes = new Float64Array(allocations.length);
+    this.blocks = allocations.map(() => undefined);
     const starts = new Map(skips.map((skip) => [skip.from, skip]));
     for (let at = 0; at < steps.length && !this.outOfMemory; at++) {
       checkProgress(at + 1);
       const skip = starts.size > 0 ? starts.get(at) : undefined;
       if (skip) this.takeSkipped(skip);
       at = skip?.to ?? at;
-      this.take(steps[at]);
+      if (at < steps.length) this.take(at);
     }
   }
 
-  private take(step: Step): void {
-    const { allocator, blocks } = this;
-    if (step.kind === "mark") return step.event.mark === "emptyCache" ? allocator.emptyCache() : allocator.catchUp?.();
-    const allocation = this.schedule.allocations[step.index];
+  private take(position: number): void {
+    const { allocator, blocks, schedule } = this;
+    const mark = markAt(schedule, position);
+    if (mark) return mark === "emptyCache" ? allocator.emptyCache() : allocator.catchUp?.();
+    const index = schedule.subjects[position];
+    const allocation = schedule.allocations[index];
     const { bytes, role, cache, isShared } = allocation;
-    if (step.kind === "free") {
-      const block = blocks[step.index];
+    if (schedule.steps[position] === Step.Free) {
+      const block = blocks[index];
       if (block) allocator.free(block, isShared);
-      blocks[step.index] = undefined;
+      blocks[index] = undefined;
     } else if (role !== "scratch" || this.withScratch) {
       const block = allocator.allocate(bytes, cache);
-      if (block) this.grant(step.index, block);
+      if (block) this.grant(index, block);
       else if (role !== "scratch") this.refuse(allocation, bytes);
     }
   }
 
   /** The tensors from before the passes go first. The grown ones then take over the blocks of the last pass. */
   private takeSkipped(skip: SkippedPasses): void {
-    const { allocations, steps } = this.schedule;
-    const standIns = steps.slice(skip.from, skip.to);
-    for (const step of standIns) if (step.kind === "free") this.take(step);
+    const { steps, subjects, bytes: sizes } = this.schedule;
+    const standIns = positionsBetween(skip.from, skip.to);
+    for (const position of standIns) if (steps[position] === Step.Free) this.take(position);
     const { carried, peakReservedBytes, refused } = replayPasses(skip, this.allocator);
     this.peakReservedBytes = Math.max(this.peakReservedBytes, peakReservedBytes);
     if (refused) return this.refuse(refused.allocation, refused.bytes);
-    const unmatched = standIns.filter((step) => {
-      const at =
-        step.kind === "allocate" ? carried.findIndex(({ bytes }) => bytes === allocations[step.index].bytes) : -1;
-      if (step.kind === "allocate" && at >= 0) this.grant(step.index, carried.splice(at, 1)[0].block);
+    const unmatched = standIns.filter((position) => {
+      const index = subjects[position];
+      const at = steps[position] === Step.Allocate ? carried.findIndex(({ bytes }) => bytes === sizes[index]) : -1;
+      if (at >= 0) this.grant(index, carried.splice(at, 1)[0].block);
       return at < 0;
     });
     for (const { block } of carried) this.allocator.free(block);
-    for (const step of unmatched) this.take(step);
+    for (const position of unmatched) this.take(position);
   }
 
   private grant(index: number, block: Block): void {

@@ -1,11 +1,12 @@
 // Replays a closed allocation log through an allocator model. The figures mean what bench/gpu/measure.py measures.
 import type { MemoryReport } from "../shared/report";
 import type { MakeAllocator } from "./allocator";
-import { attribute, emptyBreakdown, forEachSavedChange, timelineOf } from "./attribution";
+import { attribute } from "./attribution";
 import { ticksIntoRun } from "./lifetimes";
 import type { AllocationLog } from "./log";
 import { placeOnCard } from "./placement";
-import { devicesOf, type Schedule, scheduleOf } from "./schedule";
+import { changeAt, devicesOf, markAt, ROLES, type Schedule, scheduleOf, Step } from "./schedule";
+import { timelineOf } from "./timeline";
 
 export interface ReplayOptions {
   makeAllocator: MakeAllocator;
@@ -13,58 +14,63 @@ export interface ReplayOptions {
   budgetBytes: number;
 }
 
-function peaksOf({ steps }: Schedule, grantedBytes: Float64Array) {
-  const phasePeakBytes = { forward: 0, backward: 0, optimizer: 0 };
+function peaksOf(schedule: Schedule, grantedBytes: Float64Array) {
+  const { steps, subjects, marks, phases } = schedule;
+  /** By the number of marks that have passed. */
+  const highest = new Float64Array(phases.length);
+  let marksPassed = 0;
   let allocatedBytes = 0;
   let peakAllocatedBytes = 0;
   let beforeBackwardBytes = 0;
   let trialPeakBytes = 0;
   let peakStep = -1;
-  steps.forEach((step, position) => {
-    if (step.kind === "free") {
-      allocatedBytes -= grantedBytes[step.index];
-      return;
+  for (let position = 0; position < steps.length; position++) {
+    allocatedBytes += changeAt(schedule, position, grantedBytes);
+    if (steps[position] === Step.Free) continue;
+    if (steps[position] === Step.Mark) {
+      const { mark, trialBytes } = marks[subjects[position]];
+      marksPassed++;
+      if (mark === "backwardStart") beforeBackwardBytes = Math.max(beforeBackwardBytes, allocatedBytes);
+      else if (trialBytes) trialPeakBytes = Math.max(trialPeakBytes, allocatedBytes + trialBytes);
     }
-    if (step.kind === "allocate") allocatedBytes += grantedBytes[step.index];
-    else if (step.event.mark === "backwardStart") beforeBackwardBytes = Math.max(beforeBackwardBytes, allocatedBytes);
-    else if (step.event.trialBytes) trialPeakBytes = Math.max(trialPeakBytes, allocatedBytes + step.event.trialBytes);
-    const phase = step.kind === "allocate" ? step.phase : step.phaseAfter;
-    phasePeakBytes[phase] = Math.max(phasePeakBytes[phase], allocatedBytes);
+    highest[marksPassed] = Math.max(highest[marksPassed], allocatedBytes);
     if (allocatedBytes > peakAllocatedBytes) {
       peakAllocatedBytes = allocatedBytes;
       peakStep = position;
     }
-  });
+  }
+  const phasePeakBytes = { forward: 0, backward: 0, optimizer: 0 };
+  phases.forEach((phase, at) => (phasePeakBytes[phase] = Math.max(phasePeakBytes[phase], highest[at])));
   return { peakAllocatedBytes, beforeBackwardBytes, phasePeakBytes, trialPeakBytes, peakStep };
 }
 
+const [PARAMETER, GRADIENT, OPTIMIZER] = (["parameter", "gradient", "optimizer"] as const).map((role) =>
+  ROLES.indexOf(role),
+);
+
 /** Unrounded bytes by role, sampled around each step so that copies in passing are not counted. */
 function totalsOf(schedule: Schedule, peakStep: number) {
-  const { allocations, steps } = schedule;
-  const live = emptyBreakdown();
-  const totals = { parameterBytes: 0, gradientBytes: 0, optimizerBytes: 0, activationBytes: 0 };
+  const { steps, subjects, marks, roles, bytes } = schedule;
+  const live = new Float64Array(ROLES.length);
+  const totals = { parameterBytes: 0, gradientBytes: 0, optimizerBytes: 0 };
   const sampleParameters = (): void => {
-    totals.parameterBytes = Math.max(totals.parameterBytes, live.parameter);
-    totals.gradientBytes = Math.max(totals.gradientBytes, live.gradient);
+    totals.parameterBytes = Math.max(totals.parameterBytes, live[PARAMETER]);
+    totals.gradientBytes = Math.max(totals.gradientBytes, live[GRADIENT]);
   };
   // Without an optimizer, the model may be gone by the end of the run, so it is also sampled while it works.
-  const hasSteps = steps.some((step) => step.kind === "mark" && step.event.mark === "stepStart");
+  const hasSteps = marks.some(({ mark }) => mark === "stepStart");
   let parametersAtPeak = 0;
-  steps.forEach((step, position) => {
-    if (step.kind !== "mark") {
-      const { role, bytes } = allocations[step.index];
-      live[role] += step.kind === "allocate" ? bytes : -bytes;
-      if (position === peakStep) parametersAtPeak = live.parameter;
-    } else if (step.event.mark === (hasSteps ? "stepStart" : "backwardEnd")) sampleParameters();
-    else if (step.event.mark === "backwardEnd") totals.gradientBytes = Math.max(totals.gradientBytes, live.gradient);
-    else if (step.event.mark === "stepEnd") totals.optimizerBytes = Math.max(totals.optimizerBytes, live.optimizer);
-  });
+  for (let position = 0; position < steps.length; position++) {
+    const mark = markAt(schedule, position);
+    if (!mark) {
+      live[roles[subjects[position]]] += changeAt(schedule, position, bytes);
+      if (position === peakStep) parametersAtPeak = live[PARAMETER];
+    } else if (mark === (hasSteps ? "stepStart" : "backwardEnd")) sampleParameters();
+    else if (mark === "backwardEnd") totals.gradientBytes = Math.max(totals.gradientBytes, live[GRADIENT]);
+    else if (mark === "stepEnd") totals.optimizerBytes = Math.max(totals.optimizerBytes, live[OPTIMIZER]);
+  }
   sampleParameters();
   totals.parameterBytes ||= parametersAtPeak;
-  let savedBytes = 0;
-  forEachSavedChange(schedule, (_, bytes) => {
-    totals.activationBytes = Math.max(totals.activationBytes, (savedBytes += bytes));
-  });
   return totals;
 }
 
@@ -75,15 +81,18 @@ function replayDevice(schedule: Schedule, options: ReplayOptions): MemoryReport 
     options.budgetBytes,
   );
   const { peakStep, ...peaks } = peaksOf(schedule, grantedBytes);
-  const step = schedule.steps[peakStep];
+  const peakAllocation =
+    schedule.steps[peakStep] === Step.Allocate && schedule.allocations[schedule.subjects[peakStep]];
+  const { activationBytes, ...holders } = attribute(schedule, grantedBytes, peakStep);
   return {
     ...peaks,
     trialPeakBytes: Math.min(peaks.trialPeakBytes, options.budgetBytes),
-    peakTick: step?.kind === "allocate" ? ticksIntoRun(schedule.allocations[step.index].allocatedAt) : 0,
+    peakTick: peakAllocation ? ticksIntoRun(peakAllocation.allocatedAt) : 0,
     peakReservedBytes,
     ...totalsOf(schedule, peakStep),
+    activationBytes,
     outOfMemory,
-    ...attribute(schedule, grantedBytes, peakStep),
+    ...holders,
     ...timelineOf(schedule, grantedBytes, peakStep),
   };
 }

@@ -1,18 +1,40 @@
 // One device's share of a closed log, in the order its allocator sees it.
-import type { Phase } from "../shared/report";
-import { Allocation, type AllocationLog, type MarkEvent, type Skip } from "./log";
+import type { Phase, Role } from "../shared/report";
+import { Allocation, type AllocationLog, type Mark, type MarkEvent, type Skip } from "./log";
 
-export interface Schedule {
-  allocations: Allocation[];
-  /** `allocate` and `free` index `allocations`. */
-  steps: Step[];
-  skips: readonly Skip[];
+export const enum Step {
+  Allocate,
+  Free,
+  Mark,
 }
 
-export type Step =
-  | { kind: "allocate"; index: number; phase: Phase }
-  | { kind: "free"; index: number }
-  | { kind: "mark"; event: MarkEvent; phaseAfter: Phase };
+export const ROLES: readonly Role[] = [
+  "parameter",
+  "buffer",
+  "gradient",
+  "optimizer",
+  "activation",
+  "workspace",
+  "scratch",
+  "temporary",
+];
+
+/** It is in columns, since each report goes through its hundreds of thousands of steps several times. */
+export interface Schedule {
+  allocations: Allocation[];
+  /** By allocation. */
+  bytes: Float64Array;
+  /** By allocation, its place in `ROLES`. */
+  roles: Uint8Array;
+  marks: MarkEvent[];
+  /** By the number of marks that have passed. */
+  phases: Phase[];
+  /** By position, the `Step`. */
+  steps: Uint8Array;
+  /** By position, the index of the step's allocation or mark. */
+  subjects: Int32Array;
+  skips: readonly Skip[];
+}
 
 export function devicesOf(log: AllocationLog): number[] {
   const devices = new Set<number>();
@@ -45,42 +67,68 @@ function outerMarks(log: AllocationLog): MarkEvent[] {
   return marks;
 }
 
-/** The indices of the finite ticks, earliest first. Sorting plain numbers is far quicker than with a comparison. */
-function inOrderOf(ticks: Float64Array, first: number): Uint32Array {
-  const { length } = ticks;
-  const keys = ticks.map((tick, index) => (tick - first) * length + index).sort();
-  return new Uint32Array(keys.subarray(0, keys.findLastIndex((key) => key < Infinity) + 1).map((key) => key % length));
+/** The indices of the finite ticks, earliest first. Ticks are dense, so they are counted and not compared. */
+function inOrderOf(ticks: Float64Array): Int32Array {
+  let [first, last] = [Infinity, -Infinity];
+  for (let index = 0; index < ticks.length; index++) {
+    first = Math.min(first, ticks[index]);
+    if (ticks[index] < Infinity) last = Math.max(last, ticks[index]);
+  }
+  const starts = new Int32Array(Math.max(0, last - first + 1) + 1);
+  for (let index = 0; index < ticks.length; index++) if (ticks[index] < Infinity) starts[ticks[index] - first + 1]++;
+  for (let tick = 1; tick < starts.length; tick++) starts[tick] += starts[tick - 1];
+  const order = new Int32Array(starts[starts.length - 1]);
+  for (let index = 0; index < ticks.length; index++)
+    if (ticks[index] < Infinity) order[starts[ticks[index] - first]++] = index;
+  return order;
 }
 
 export function scheduleOf(log: AllocationLog, device: number): Schedule {
   const allocations = log.events.filter(
     (event): event is Allocation => event instanceof Allocation && event.device === device && event.bytes > 0,
   );
+  const count = allocations.length;
+  const [bytes, freedAt, roles] = [new Float64Array(count), new Float64Array(count), new Uint8Array(count)];
+  for (let index = 0; index < count; index++) {
+    const allocation = allocations[index];
+    bytes[index] = allocation.bytes;
+    freedAt[index] = Math.max(allocation.freedAt, allocation.allocatedAt);
+    roles[index] = ROLES.indexOf(allocation.role);
+  }
   const marks = outerMarks(log);
-  const phases = phasesOf(marks);
-  const freedAt = Float64Array.from(allocations, (allocation) => Math.max(allocation.freedAt, allocation.allocatedAt));
-  const frees = inOrderOf(freedAt, allocations[0]?.allocatedAt ?? 0);
+  const frees = inOrderOf(freedAt);
 
-  const steps: Step[] = [];
-  let nextFree = 0;
-  let nextMark = 0;
-  const freeBefore = (time: number): void => {
-    while (nextFree < frees.length && freedAt[frees[nextFree]] < time) {
-      steps.push({ kind: "free", index: frees[nextFree++] });
+  const steps = new Uint8Array(count + frees.length + marks.length);
+  const subjects = new Int32Array(steps.length);
+  let [nextAllocation, nextFree, nextMark] = [0, 0, 0];
+  for (let position = 0; position < steps.length; position++) {
+    const allocationAt = nextAllocation < count ? allocations[nextAllocation].allocatedAt : Infinity;
+    const markedAt = nextMark < marks.length ? marks[nextMark].at : Infinity;
+    if (nextFree < frees.length && freedAt[frees[nextFree]] < Math.min(allocationAt, markedAt)) {
+      steps[position] = Step.Free;
+      subjects[position] = frees[nextFree++];
+    } else if (markedAt < allocationAt) {
+      steps[position] = Step.Mark;
+      subjects[position] = nextMark++;
+    } else {
+      steps[position] = Step.Allocate;
+      subjects[position] = nextAllocation++;
     }
-  };
-  const advanceTo = (time: number): void => {
-    while (nextMark < marks.length && marks[nextMark].at < time) {
-      const event = marks[nextMark++];
-      freeBefore(event.at);
-      steps.push({ kind: "mark", event, phaseAfter: phases[nextMark] });
-    }
-    freeBefore(time);
-  };
-  allocations.forEach((allocation, index) => {
-    advanceTo(allocation.allocatedAt);
-    steps.push({ kind: "allocate", index, phase: phases[nextMark] });
-  });
-  advanceTo(Infinity);
-  return { allocations, steps, skips: log.skips };
+  }
+  return { allocations, bytes, roles, marks, phases: phasesOf(marks), steps, subjects, skips: log.skips };
+}
+
+/** The mark at `position`, if that step is one. */
+export function markAt({ steps, subjects, marks }: Schedule, position: number): Mark | undefined {
+  return steps[position] === Step.Mark ? marks[subjects[position]].mark : undefined;
+}
+
+/** What the step at `position` adds to the memory in use, given the size of each allocation. */
+export function changeAt({ steps, subjects }: Schedule, position: number, sizes: Float64Array): number {
+  if (steps[position] === Step.Mark) return 0;
+  return steps[position] === Step.Allocate ? sizes[subjects[position]] : -sizes[subjects[position]];
+}
+
+export function positionsBetween(from: number, to: number): number[] {
+  return Array.from({ length: to - from }, (_, offset) => from + offset);
 }

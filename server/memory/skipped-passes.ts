@@ -4,7 +4,7 @@
 // allocated memory, whose peak is at the end, but they can be most of what is reserved.
 import type { Allocator, Block } from "./allocator";
 import type { Allocation, Skip } from "./log";
-import type { Schedule, Step } from "./schedule";
+import { positionsBetween, type Schedule, Step } from "./schedule";
 
 /** Past this many requests, passes are sampled evenly. Neighbouring ones mostly fit the same segments anyway. */
 const MAX_REQUESTS = 200_000;
@@ -29,13 +29,19 @@ export interface SkippedPasses {
 }
 
 /** Undefined unless the two passes after the skip are alike, and something grew between them. */
-export function skippedPassesOf({ allocations, steps }: Schedule, { count, ticks }: Skip): SkippedPasses | undefined {
+export function skippedPassesOf(
+  { allocations, steps, subjects }: Schedule,
+  { count, ticks }: Skip,
+): SkippedPasses | undefined {
   const [from, to, second, end] = ticks.map((tick) => {
-    const at = steps.findIndex((step) => step.kind === "allocate" && allocations[step.index].allocatedAt > tick);
+    const at = steps.findIndex(
+      (step, position) => step === Step.Allocate && allocations[subjects[position]].allocatedAt > tick,
+    );
     return at < 0 ? steps.length : at;
   });
-  const madeIn = (part: Step[]): number[] => part.flatMap((step) => (step.kind === "allocate" ? step.index : []));
-  const [earlier, later] = [madeIn(steps.slice(to, second)), madeIn(steps.slice(second, end))];
+  const madeBetween = (start: number, stop: number): number[] =>
+    positionsBetween(start, stop).flatMap((position) => (steps[position] === Step.Allocate ? subjects[position] : []));
+  const [earlier, later] = [madeBetween(to, second), madeBetween(second, end)];
   if (earlier.length !== later.length) return undefined;
   const requests = new Map<number, Request>();
   earlier.forEach((index, at) => {
@@ -45,13 +51,15 @@ export function skippedPassesOf({ allocations, steps }: Schedule, { count, ticks
     const request = { allocation, growthBytes: allocations[later[at]].bytes - allocation.bytes };
     requests.set(index, request).set(later[at], request);
   });
-  const actions = steps.slice(second, end).flatMap((step): Action[] => {
-    if (step.kind === "mark") return [];
-    const request = requests.get(step.index);
-    const isEarlier = request?.allocation === allocations[step.index];
+  const actions = positionsBetween(second, end).flatMap((position): Action[] => {
+    const [step, index] = [steps[position], subjects[position]];
+    if (step === Step.Mark) return [];
+    const request = requests.get(index);
+    const isEarlier = request?.allocation === allocations[index];
     const isCarried = request && request.allocation.freedAt > ticks[2];
-    if (!request || (step.kind === "free" && isCarried !== isEarlier)) return [];
-    return [{ request, kind: isEarlier ? "freeEarlier" : step.kind }];
+    if (!request || (step === Step.Free && isCarried !== isEarlier)) return [];
+    const kind = step === Step.Free ? "free" : "allocate";
+    return [{ request, kind: isEarlier ? "freeEarlier" : kind }];
   });
   return actions.some(({ request }) => request.growthBytes > 0) ? { count, actions, from, to } : undefined;
 }

@@ -9,7 +9,16 @@ const GRACE_SECONDS = 30;
 let isCancelled: (() => boolean) | undefined;
 let deadline = Infinity;
 
-const processorSeconds = (): number => process.cpuUsage().user / 1e6;
+/** Asking the system takes as long as a hundred steps of a run, and a backstop need not be exact. */
+const MS_BETWEEN_READINGS = 200;
+const latest = { seconds: 0, readAtMs: -Infinity };
+
+function processorSeconds(): number {
+  const now = performance.now();
+  if (now - latest.readAtMs > MS_BETWEEN_READINGS)
+    Object.assign(latest, { seconds: process.cpuUsage().user / 1e6, readAtMs: now });
+  return latest.seconds;
+}
 
 export function cancellable<Result>(asks: (() => boolean) | undefined, body: () => Result): Result {
   const outer = isCancelled;

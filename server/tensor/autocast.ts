@@ -2,7 +2,7 @@
 import { touch } from "../memory/lifetimes";
 import { float32, float64, type DType } from "./dtype";
 import { cast } from "./ops/copy";
-import { session } from "./session";
+import { type CastRule, session } from "./session";
 import { Tensor } from "./tensor";
 
 export function autocastActive(): boolean {
@@ -35,13 +35,17 @@ function castArgument(value: unknown, convert: (tensor: Tensor) => Tensor): unkn
   return Array.isArray(value) && value.some(isEligible) ? value.map((item) => castArgument(item, convert)) : value;
 }
 
-/** `flat` takes several times as long. */
-function tensorsAmong(args: readonly unknown[], found: Tensor[] = []): Tensor[] {
+function someEligible(args: readonly unknown[], test: (tensor: Tensor) => boolean): boolean {
+  for (const value of args)
+    if (isEligible(value) ? test(value) : Array.isArray(value) && someEligible(value, test)) return true;
+  return false;
+}
+
+function touchTensors(args: readonly unknown[]): void {
   for (const value of args) {
-    if (value instanceof Tensor) found.push(value);
-    else if (Array.isArray(value)) tensorsAmong(value, found);
+    if (value instanceof Tensor) touch(value);
+    else if (Array.isArray(value)) touchTensors(value);
   }
-  return found;
 }
 
 /** Wraps an operator so that autocast applies its rule for `name` to tensor arguments and lists of tensors. */
@@ -51,21 +55,29 @@ export function autocasting<Args extends unknown[], Result>(
 ): (...args: Args) => Result {
   return (...args) => {
     const rule = autocastActive() ? session.policy.castRules.get(name) : undefined;
-    if (!rule) return operator(...args);
-    const eligible = tensorsAmong(args).filter(isEligible);
-    if (eligible.length === 0) return operator(...args);
-    const wide = rule === "float32" || (rule === "widest" && eligible.some((tensor) => tensor.dtype === float32));
-    const convert = wide ? (tensor: Tensor) => cast(tensor, float32) : lower;
-    const converted = args.slice() as Args;
-    // Last argument first, as the compiled wrappers do. The order decides when each cast's backward runs.
-    for (let index = args.length - 1; index >= 0; index--) converted[index] = castArgument(args[index], convert);
-    session.autocastSuspended = true;
-    try {
-      return operator(...converted);
-    } finally {
-      session.autocastSuspended = false;
-      for (const held of tensorsAmong(converted)) touch(held);
-      for (const held of eligible) touch(held);
-    }
+    return rule ? withCasts(rule, operator, args) : operator(...args);
   };
+}
+
+const widen = (tensor: Tensor): Tensor => cast(tensor, float32);
+const isWide = (tensor: Tensor): boolean => tensor.dtype === float32;
+
+function withCasts<Args extends unknown[], Result>(
+  rule: CastRule,
+  operator: (...args: Args) => Result,
+  args: Args,
+): Result {
+  if (!someEligible(args, () => true)) return operator(...args);
+  const convert = rule === "float32" || (rule === "widest" && someEligible(args, isWide)) ? widen : lower;
+  const converted = args.slice() as Args;
+  // Last argument first, as the compiled wrappers do. The order decides when each cast's backward runs.
+  for (let index = args.length - 1; index >= 0; index--) converted[index] = castArgument(args[index], convert);
+  session.autocastSuspended = true;
+  try {
+    return operator(...converted);
+  } finally {
+    session.autocastSuspended = false;
+    touchTensors(converted);
+    touchTensors(args);
+  }
 }

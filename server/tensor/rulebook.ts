@@ -20,13 +20,19 @@ export interface Rulebook {
 
 export let rulebook: Rulebook | undefined;
 
-export function under<Result>(rules: Rulebook | undefined, operator: () => Result): Result {
+/** Returns the rulebook that held until now, which the caller must restore. */
+export function follow(rules: Rulebook | undefined): Rulebook | undefined {
   const outer = rulebook;
   rulebook = rules;
+  return outer;
+}
+
+export function under<Result>(rules: Rulebook | undefined, operator: () => Result): Result {
+  const outer = follow(rules);
   try {
     return operator();
   } finally {
-    rulebook = outer;
+    follow(outer);
   }
 }
 

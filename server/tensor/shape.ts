@@ -21,9 +21,9 @@ export function showShape(shape: Shape): string {
   return `[${shape.join(", ")}]`;
 }
 
-export function numelOf(shape: Shape): number {
+export function numelOf(shape: Shape, fromDim = 0): number {
   let count = 1;
-  for (let dim = 0; dim < shape.length; dim++) count *= shape[dim];
+  for (let dim = fromDim; dim < shape.length; dim++) count *= shape[dim];
   return count;
 }
 
@@ -101,8 +101,18 @@ export function isDenseInOrder(shape: Shape, strides: Shape, order: Shape): bool
 /** Whether the elements fill one block of memory exactly once, in any order. */
 export function isDense(shape: Shape, strides: Shape): boolean {
   if (isContiguous(shape, strides)) return true;
-  const order = range(shape.length).sort((a, b) => strides[a] - strides[b]);
-  return isDenseInOrder(shape, strides, order);
+  return isDenseInOrder(shape, strides, byStride(range(shape.length), strides));
+}
+
+/** Puts `dims` in order, fastest first. The library's sort takes several times as long for so few. */
+export function byStride(dims: number[], strides: Shape): number[] {
+  for (let next = 1; next < dims.length; next++) {
+    const moving = dims[next];
+    let at = next;
+    for (; at > 0 && strides[dims[at - 1]] > strides[moving]; at--) dims[at] = dims[at - 1];
+    dims[at] = moving;
+  }
+  return dims;
 }
 
 /** Whether the strides are ordered as channels-last ones are, gaps allowed. Ambiguous layouts count as row-major. */

@@ -18,6 +18,8 @@ export class Storage extends Traced {
   content: Content | undefined = undefined;
   /** Counts in-place writes. */
   version = 0;
+  /** `session.serial` at each write that the framework counts. */
+  writes: number[] | undefined = undefined;
   pinned = false;
   /** How many references a running backward pass has to tensors on it. */
   holds = 0;
@@ -68,7 +70,7 @@ export class Tensor extends Traced {
   hooks: TensorHook[] | undefined = undefined;
   /** Non-zero for a model's parameter and its views. Set it with `markParameter`. */
   parameterId = 0;
-  /** How many references a running backward pass has to it, through views too. Infinite if it has been kept. */
+  /** How many references a running backward pass has to it, through views too. */
   holds = 0;
   /** Which part of its storage it views varies with a loop's passes. */
   influence: Influence | undefined = undefined;
@@ -169,7 +171,7 @@ export class Tensor extends Traced {
     visit(this.gradFn);
     visit(this.base);
     visit(this.wrapper);
-    this.hooks?.forEach((hook) => visit(hook));
+    this.hooks?.forEach(visit);
   }
 }
 

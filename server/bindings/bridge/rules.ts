@@ -1,6 +1,6 @@
 // Puts a framework's operators under its rulebook, so that their failed checks count as the script's errors.
 import { type ExceptionName, Native, PySequence, run, Unknown, type Value } from "../../python";
-import { type ErrorKind, type Rulebook, under } from "../../tensor/rulebook";
+import { type ErrorKind, follow, type Rulebook } from "../../tensor/rulebook";
 
 export const EXCEPTIONS: Record<ErrorKind, ExceptionName> = {
   runtime: "RuntimeError",
@@ -26,7 +26,12 @@ function isShapeless(value: Value): boolean {
 export function ruled({ name, invoke }: Native, rules: Rulebook): Native {
   return new Native(name, (args, kwargs) => {
     if (!run.hasGap && args.some(isShapeless)) run.hasGap = true;
-    return under(rules, () => invoke(args, kwargs));
+    const outer = follow(rules);
+    try {
+      return invoke(args, kwargs);
+    } finally {
+      follow(outer);
+    }
   });
 }
 

@@ -82,7 +82,7 @@ export function compileAssignment(scope: CompileScope, node: AssignNode | AnnAss
   const targets = nodes.map((target) => compileTarget(scope, target));
   return (frame) => {
     const result = evaluate(frame);
-    for (const assign of targets) assign(frame, result);
+    for (let index = 0; index < targets.length; index++) targets[index](frame, result);
     return Signal.Next;
   };
 }

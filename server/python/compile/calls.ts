@@ -2,25 +2,30 @@
 import type { Argument, Call } from "../../syntax/ast";
 import { findPlainMethod, getAttr } from "../runtime/attributes";
 import { call } from "../runtime/calls";
+import { PyDict } from "../runtime/dicts";
 import type { Evaluate, Frame } from "../runtime/frames";
 import { toList } from "../runtime/iteration";
 import { asString } from "../runtime/natives";
-import { type Kwargs, PyClass, PyObject, Super, types, Unknown, type Value } from "../runtime/objects";
+import { type Kwargs, PyClass, PyObject, PyTuple, Super, types, Unknown, type Value } from "../runtime/objects";
 import { assume, run } from "../runtime/run";
 import { compileExpression, mappingEntries, siteOf } from "./expressions";
 import { compileLoad } from "./names";
-import type { CompileScope } from "./scope";
+import { type CompileScope, interned } from "./scope";
 
 /** Appends the positional arguments to `args`, and returns the keyword ones. */
 export type FillArguments = (frame: Frame, args: Value[]) => Kwargs | undefined;
 
 export function compileArguments(scope: CompileScope, nodes: Argument[]): FillArguments {
-  const values = nodes.map((node) => compileExpression(scope, node.value));
+  const parts = nodes.map(({ name, star, value }) => ({
+    name: name === undefined ? undefined : interned(name),
+    star,
+    evaluate: compileExpression(scope, value),
+  }));
   return (frame, args) => {
     let kwargs: Kwargs | undefined;
-    for (let index = 0; index < nodes.length; index++) {
-      const { name, star } = nodes[index];
-      const value = values[index](frame);
+    for (let index = 0; index < parts.length; index++) {
+      const { name, star, evaluate } = parts[index];
+      const value = evaluate(frame);
       if (name !== undefined) (kwargs ??= new Map()).set(name, value);
       else if (star === 0) args.push(value);
       else if (star === 1) spread(value, args);
@@ -31,7 +36,8 @@ export function compileArguments(scope: CompileScope, nodes: Argument[]): FillAr
 }
 
 function spread(iterable: Value, args: Value[]): void {
-  const { items, unknownSize } = toList(iterable);
+  const { items, unknownSize } =
+    iterable instanceof PyTuple && iterable.cls === types.tuple ? iterable : toList(iterable);
   for (const item of items) args.push(item);
   // Layers built in a loop of unknown length would otherwise pass for the whole model.
   if (unknownSize && !unknownSize.isInert && items.some((item) => item instanceof PyObject && item.cls.definition)) {
@@ -43,20 +49,24 @@ function spreadKeywords(mapping: Value, kwargs: Kwargs | undefined): Kwargs | un
   if (mapping instanceof Unknown && !mapping.isInert) {
     assume(`The keyword arguments here are taken to be none: ${mapping.reason}.`, mapping.remedy);
   }
-  for (const [key, value] of mappingEntries(mapping)) {
+  const add = (value: Value, key: Value): void => {
     if (!(key instanceof Unknown)) (kwargs ??= new Map()).set(asString(key), value);
-  }
+  };
+  if (mapping instanceof PyDict) mapping.forEach(add);
+  else for (const [key, value] of mappingEntries(mapping)) add(value, key);
   return kwargs;
 }
 
 /** For a call with neither keywords nor stars. An array of the right length is far cheaper than one that grows. */
 function compilePlainArguments(values: Evaluate[]): (frame: Frame, self: Value | undefined) => Value[] {
-  const [a, b] = values;
+  const [a, b, c] = values;
   if (values.length === 0) return (_, self) => (self === undefined ? [] : [self]);
   if (values.length === 1) return (frame, self) => (self === undefined ? [a(frame)] : [self, a(frame)]);
+  if (values.length === 2)
+    return (frame, self) => (self === undefined ? [a(frame), b(frame)] : [self, a(frame), b(frame)]);
   return (frame, self) => {
-    const args = self === undefined ? [a(frame), b(frame)] : [self, a(frame), b(frame)];
-    for (let index = 2; index < values.length; index++) args.push(values[index](frame));
+    const args = self === undefined ? [a(frame), b(frame), c(frame)] : [self, a(frame), b(frame), c(frame)];
+    for (let index = 3; index < values.length; index++) args.push(values[index](frame));
     return args;
   };
 }

@@ -24,7 +24,7 @@ import { compileExpression } from "./expressions";
 import { compileStore } from "./names";
 import { noteReached } from "./reached";
 import { compileResumableBlock } from "./resumable";
-import { CompileScope } from "./scope";
+import { CompileScope, interned } from "./scope";
 import { compileBlock } from "./statements";
 
 function once<Result>(compute: () => Result): () => Result {
@@ -39,16 +39,31 @@ export function docstringOf([first]: Statement[]): string | null {
 export function compileFunction(outer: CompileScope, node: FunctionDef | Lambda): Evaluate {
   const cells = outer.cellsFor(node);
   const code = makeCode(outer, node, cells.names);
-  const defaults = node.params.map((parameter) => parameter.default && compileExpression(outer, parameter.default));
-  return (frame) => {
-    const closure = cells.slots.map((slot) => frame.slots[slot] as Cell);
-    return new PyFunction(
-      code,
-      frame.module,
-      defaults.map((value) => value?.(frame)),
-      closure,
-    );
-  };
+  const evaluateDefaults = compileDefaults(outer, node);
+  const closeOver = compileClosure(cells.slots);
+  return (frame) => new PyFunction(code, frame.module, evaluateDefaults(frame), closeOver(frame));
+}
+
+const LITERALS = new Set(["None", "Bool", "Int", "Float", "Str"]);
+
+/** Every run defines thousands of library functions, so what is the same each time is made once. */
+function compileDefaults(
+  outer: CompileScope,
+  { params }: FunctionDef | Lambda,
+): (frame: Frame) => PyFunction["defaults"] {
+  const defaults = params.map((parameter) => parameter.default && compileExpression(outer, parameter.default));
+  const evaluate = (frame: Frame): PyFunction["defaults"] => defaults.map((value) => value?.(frame));
+  if (params.some((parameter) => parameter.default && !LITERALS.has(parameter.default.kind))) return evaluate;
+  let constants: PyFunction["defaults"] | undefined;
+  return (frame) => (constants ??= evaluate(frame));
+}
+
+const NO_CELLS: readonly Cell[] = [];
+
+function compileClosure(slots: number[]): (frame: Frame) => readonly Cell[] {
+  if (slots.length === 0) return () => NO_CELLS;
+  if (slots.length === 1) return (frame) => [frame.slots[slots[0]] as Cell];
+  return (frame) => slots.map((slot) => frame.slots[slot] as Cell);
 }
 
 function makeCode(outer: CompileScope, node: FunctionDef | Lambda, free: string[]): Code {
@@ -83,7 +98,7 @@ function makeCode(outer: CompileScope, node: FunctionDef | Lambda, free: string[
     positionalCount: params.filter(({ role }) => role === "ordinary" || role === "positionalOnly").length,
     restIndex: params.findIndex(({ role }) => role === "rest"),
     keywordRestIndex: params.findIndex(({ role }) => role === "keywordRest"),
-    keywordIndex: new Map(byKeyword.map((parameter) => [parameter.name, params.indexOf(parameter)])),
+    keywordIndex: new Map(byKeyword.map((parameter) => [interned(parameter.name), params.indexOf(parameter)])),
     body: once(compileBody),
     canReturnTrue: once(() => canReturnTrue(statementsOf())),
     names: once(() => namesIn(statementsOf())),
@@ -169,8 +184,8 @@ export function compileDefinition(scope: CompileScope, node: FunctionDef | Class
   const decorators = node.decorators.map((decorator) => compileExpression(scope, decorator));
   const store = compileStore(scope, node.name);
   return (frame: Frame) => {
-    const wrappers = decorators.map((decorator) => decorator(frame));
-    store(frame, wrappers.reduceRight(decorate, make(frame)));
+    const wrappers = decorators.length > 0 ? decorators.map((decorator) => decorator(frame)) : undefined;
+    store(frame, wrappers ? wrappers.reduceRight(decorate, make(frame)) : make(frame));
     return Signal.Next;
   };
 }

@@ -35,6 +35,9 @@ import { compileFunction } from "./definitions";
 import { compileLoad, compileStore } from "./names";
 import { type CompileScope, interned } from "./scope";
 
+/** A text this short may be a key or an attribute's name. */
+const LONGEST_NAME = 40;
+
 export function compileOptional(scope: CompileScope, node: Expression | undefined): Evaluate {
   return node ? compileExpression(scope, node) : () => null;
 }
@@ -57,8 +60,9 @@ export function compileExpression(scope: CompileScope, node: Expression): Evalua
       const [lower, upper, step] = [node.lower, node.upper, node.step].map((bound) => compileOptional(scope, bound));
       return (frame) => new PySlice(lower(frame), upper(frame), step(frame));
     }
-    case "Int":
     case "Str":
+      return constant(node.value.length <= LONGEST_NAME ? interned(node.value) : node.value);
+    case "Int":
     case "Bool":
       return constant(node.value);
     case "None":
@@ -193,12 +197,18 @@ function compileSequence(
   make: (items: Value[]) => PySequence,
 ): (frame: Frame) => PySequence {
   const parts = nodes.map((node) => compileExpression(scope, node));
-  const hasStars = nodes.some((node) => node.kind === "Starred");
+  const finish = (sequence: PySequence): PySequence => {
+    sequence.writtenCount = parts.length;
+    touch(sequence);
+    return sequence;
+  };
+  // An array that grows takes room for sixteen more items at once.
+  if (!nodes.some((node) => node.kind === "Starred")) return (frame) => finish(make(parts.map((part) => part(frame))));
   return (frame) => {
     const sequence = make([]);
     for (let index = 0; index < parts.length; index++) {
       const value = parts[index](frame);
-      if (!hasStars || nodes[index].kind !== "Starred") {
+      if (nodes[index].kind !== "Starred") {
         sequence.items.push(value);
         continue;
       }
@@ -207,9 +217,7 @@ function compileSequence(
       sequence.unknownSize ??= spread.unknownSize;
       checkSize(sequence.items.length);
     }
-    sequence.writtenCount = parts.length;
-    touch(sequence);
-    return sequence;
+    return finish(sequence);
   };
 }
 

@@ -33,6 +33,15 @@ export const modelFiles: Files = {
   list: remembering((path) => diskFiles.list(path)),
 };
 
+const shippedLocations = remembering((key) => {
+  const [name, ...folders] = key.split("\0");
+  return locateIn(modelFiles, folders, name);
+});
+
+function locateModel(folders: readonly string[], name: string): ModuleLocation | undefined {
+  return folders.length > 0 ? shippedLocations([name, ...folders].join("\0")) : undefined;
+}
+
 const setsFlag = (flag: RegExp) => remembering((file) => flag.test(diskFiles.readText(file)));
 const isOverlay = setsFlag(/^__overlay__\b/m);
 const standsAlone = setsFlag(/^__stands_alone__\b/m);
@@ -74,7 +83,7 @@ export function findTopLevel(name: string, userFolders: string[]): Found | undef
   const { files } = run.options;
   const user = locateIn(files, userFolders, name);
   if (user?.file) return { user };
-  const model = locateIn(modelFiles, (shippedRoots ??= modelRoots()), name);
+  const model = locateModel((shippedRoots ??= modelRoots()), name);
   const givesWay = model?.file !== undefined && standsIn(model.file);
   if (!givesWay && !leavesRoom(model)) return { model, namesake: user };
   if (READ_STANDARD_PACKAGES.has(name)) return findInStandardLibrary(name);
@@ -110,7 +119,7 @@ export function findSubmodule(parent: Found, parentName: string, name: string): 
   const { files } = run.options;
   const user = locateIn(files, (parent.user ?? parent.namesake)?.folders ?? [], name);
   if (user) return { user };
-  const model = locateIn(modelFiles, parent.model?.folders ?? [], name);
+  const model = locateModel(parent.model?.folders ?? [], name);
   const isRead = READ_FRAMEWORK_MODULES.has(`${parentName}.${name}`);
   const installed = isRead ? locateIn(files, installedFolders(parentName), name) : undefined;
   if (installed) return { library: installed };

@@ -173,7 +173,8 @@ function load(name: string, found: Found, table: PyDict): Value {
   registry().isImportingAsUser = false;
   try {
     if (Object.hasOwn(run.options.natives, name)) {
-      for (const [key, value] of Object.entries(run.options.natives[name]())) module.attrs.set(key, value);
+      const natives = run.options.natives[name]();
+      for (const key of Object.keys(natives)) module.attrs.set(key, natives[key]);
     }
     if (found.library?.file) attachLibrary(module, found, found.library.file);
     const file = found.user?.file ?? found.model?.file;

@@ -36,7 +36,10 @@ export function findAttr(object: Value, name: string): Value | undefined {
 }
 
 function askHook(hook: Value, object: Value, name: string): Value | undefined {
-  if (hook instanceof Native && hook.find) return hook.find(object, name);
+  return hook instanceof Native && hook.find ? hook.find(object, name) : callHook(hook, object, name);
+}
+
+function callHook(hook: Value, object: Value, name: string): Value | undefined {
   return attempt("AttributeError", () => callOn(hook, object, [name]));
 }
 

@@ -1,6 +1,6 @@
 import { touch } from "../../memory/lifetimes";
 import { callPure } from "../loops/varying";
-import { bind, getAttr } from "./attributes";
+import { bind, findPlainMethod, getAttr } from "./attributes";
 import { raise } from "./errors";
 import { behindFirewall } from "./firewall";
 import { DATASET_STEPS } from "./limits";
@@ -24,11 +24,15 @@ export function call(callee: Value, args: Value[], kwargs?: Kwargs): Value {
   return run.aroundCall ? run.aroundCall(callee, args, kwargs) : callUnwatched(callee, args, kwargs);
 }
 
-/** A literal is made several times faster than a spread. */
+/** A spread takes several times as long, and as much memory. */
 function withFirst(first: Value, rest: Value[]): Value[] {
   if (rest.length === 0) return [first];
   if (rest.length === 1) return [first, rest[0]];
-  return rest.length === 2 ? [first, rest[0], rest[1]] : [first, ...rest];
+  if (rest.length === 2) return [first, rest[0], rest[1]];
+  const all = Array<Value>(rest.length + 1);
+  all[0] = first;
+  for (let index = 0; index < rest.length; index++) all[index + 1] = rest[index];
+  return all;
 }
 
 export function callUnwatched(callee: Value, args: Value[], kwargs: Kwargs | undefined): Value {
@@ -46,7 +50,8 @@ function callNative({ name, invoke, isPure }: Native, args: Value[], kwargs: Kwa
 }
 
 export function callMethod(object: Value, name: string, args: Value[] = [], kwargs?: Kwargs): Value {
-  return call(getAttr(object, name), args, kwargs);
+  const method = findPlainMethod(object, name);
+  return method ? call(method, withFirst(object, args), kwargs) : call(getAttr(object, name), args, kwargs);
 }
 
 /** Calls a special method, which is looked up on the class. Undefined if there is none. */
@@ -90,10 +95,14 @@ export function instantiate(cls: PyClass, args: Value[], kwargs: Kwargs | undefi
     return converts ? callPure(cls.name, cls.construct, args, kwargs) : cls.construct(args, kwargs);
   }
   const create = cls.lookup("__new__") ?? null;
-  const instance = create === types.object.lookup("__new__") ? cls.allocate(cls) : call(create, [cls, ...args], kwargs);
+  const instance =
+    create === types.object.lookup("__new__") ? cls.allocate(cls) : call(create, withFirst(cls, args), kwargs);
   if (!(instance instanceof PyObject && instance.cls.inherits(cls))) return instance;
-  const initialise = (): Value => callSpecial(instance, "__init__", args, kwargs) ?? null;
-  if (cls.lookup("__loads_data__")) behindFirewall(DATASET_STEPS, initialise);
-  else initialise();
+  if (cls.lookup("__loads_data__")) initialiseData(instance, args, kwargs);
+  else callSpecial(instance, "__init__", args, kwargs);
   return instance;
+}
+
+function initialiseData(instance: Value, args: Value[], kwargs: Kwargs | undefined): void {
+  behindFirewall(DATASET_STEPS, () => callSpecial(instance, "__init__", args, kwargs) ?? null);
 }

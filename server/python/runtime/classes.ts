@@ -91,14 +91,16 @@ export function createClass(
     cls.definition = statement.definition;
     cls.unknownBase ??= statement.unknownBase;
   }
+  const descriptors: [name: string, value: Value][] = [];
   body.map.forEach((value, key) => {
-    if (typeof key === "string" && key !== STATEMENT_KEY) cls.attrs.set(key, asMember(cls, key, value));
+    if (typeof key !== "string" || key === STATEMENT_KEY) return;
+    const member = asMember(cls, key, value);
+    cls.attrs.set(key, member);
+    if (member instanceof PyObject && member.cls.definition) descriptors.push([key, member]);
   });
   if (cls.attrs.has("__eq__") && !cls.attrs.has("__hash__")) cls.attrs.set("__hash__", null);
   for (const base of bases) if (base.definition) base.subclasses.push(cls);
-  for (const [key, value] of Array.from(cls.attrs)) {
-    if (value instanceof PyObject && value.cls.definition) callSpecial(value, "__set_name__", [cls, key]);
-  }
+  for (const [key, value] of descriptors) callSpecial(value, "__set_name__", [cls, key]);
   call(getAttr(new Super(cls, cls), "__init_subclass__"), [], keywords);
   return cls;
 }
@@ -138,8 +140,9 @@ export function classesIn(spec: Value): Value[] {
 
 /** A class with a base that is not read may inherit from any other class that is not. */
 export function unreadKinship(cls: PyClass, spec: Value): Unknown | undefined {
+  if (!cls.unknownBase) return undefined;
   const unread = (spec instanceof PyTuple ? spec.items : [spec]).find((each) => each instanceof Unknown);
-  if (!unread || !cls.unknownBase) return undefined;
+  if (!unread) return undefined;
   const packageOf = ({ path }: Unknown): string | undefined => path?.split(".")[0];
   return Object.assign(unread.derive(), { likely: packageOf(unread) === packageOf(cls.unknownBase) });
 }

@@ -113,9 +113,14 @@ export class PyDict extends PyObject {
   }
 
   entries(): [Value, Value][] {
+    const entries: [Value, Value][] = [];
+    this.forEach((value, key) => entries.push([key, value]));
+    return entries;
+  }
+
+  forEach(visit: (value: Value, key: Value) => void): void {
     const { originals } = this;
-    const entries = [...this.map];
-    return originals ? entries.map(([key, value]) => [originals.get(key) ?? key, value]) : entries;
+    this.map.forEach(originals ? (value, key) => visit(value, originals.get(key) ?? key) : visit);
   }
 
   override trace(visit: Visit): void {

@@ -94,10 +94,12 @@ export interface Handler {
   survivesOutOfMemory?: boolean;
 }
 
+const NO_HANDLERS: readonly Handler[] = [];
+
 /** Whether an exception of this class would be caught on purpose. If not, the analysis steps over it and keeps going. */
 export function isExpected(cls: PyClass): boolean {
   for (let frame = run.frame; frame; frame = frame.caller) {
-    if (frame.handlers?.some((handler) => expects(handler, cls))) return true;
+    for (const handler of frame.handlers ?? NO_HANDLERS) if (expects(handler, cls)) return true;
   }
   return false;
 }
@@ -113,10 +115,12 @@ export function isCaughtByName(cls: PyClass): boolean {
 /** Whether running code is ready for the GPU's memory to run out. */
 export function expectsOutOfMemory(): boolean {
   for (let frame = run.frame; frame; frame = frame.caller) {
-    if (frame.handlers?.some((handler) => handler.survivesOutOfMemory)) return true;
+    if (frame.handlers?.some(survivesOutOfMemory)) return true;
   }
   return false;
 }
+
+const survivesOutOfMemory = (handler: Handler): boolean => handler.survivesOutOfMemory === true;
 
 /** RuntimeError is here because people catch it around a whole step for running out of memory. */
 const BROAD_CLASSES = new Set([exceptions.BaseException, exceptions.Exception, exceptions.RuntimeError]);

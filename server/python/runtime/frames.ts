@@ -86,19 +86,20 @@ export interface Code {
   annotations: (module: PyModule) => PyDict;
 }
 
+const mayHoldMemory = (value: Value | undefined): boolean => value instanceof PyObject && value.mark !== HOLDS_NOTHING;
+
 export class PyFunction extends PyObject {
   constructor(
     readonly code: Code,
     readonly module: PyModule,
     /** By parameter position. */
-    readonly defaults: (Value | undefined)[],
-    readonly closure: Cell[],
+    readonly defaults: readonly (Value | undefined)[],
+    readonly closure: readonly Cell[],
   ) {
     super(types.function);
     // The thousands of shipped functions that close over no more than their class are never given tensors to hold.
-    const isPlain =
-      !code.closesOverVariables && !defaults.some((value) => value instanceof PyObject && value.mark !== HOLDS_NOTHING);
-    if (isPlain && module.origin === "model") this.mark = HOLDS_NOTHING;
+    if (module.origin === "model" && !code.closesOverVariables && !defaults.some(mayHoldMemory))
+      this.mark = HOLDS_NOTHING;
   }
 
   override trace(visit: Visit): void {
@@ -118,10 +119,12 @@ export function callFunction(fn: PyFunction, args: Value[], kwargs: Kwargs | und
   return result;
 }
 
-export function makeFrame(module: PyModule, layout: Layout, slots: Frame["slots"], closure: Cell[]): Frame {
-  while (slots.length < layout.slotNames.length) slots.push(undefined);
-  for (const index of layout.cellSlots) slots[index] = new Cell(slots[index] as Value | undefined);
-  for (let index = 0; index < closure.length; index++) slots[layout.freeSlots[index]] = closure[index];
+export function makeFrame(module: PyModule, layout: Layout, slots: Frame["slots"], closure: readonly Cell[]): Frame {
+  const { slotNames, cellSlots, freeSlots } = layout;
+  while (slots.length < slotNames.length) slots.push(undefined);
+  for (let at = 0; at < cellSlots.length; at++)
+    slots[cellSlots[at]] = new Cell(slots[cellSlots[at]] as Value | undefined);
+  for (let at = 0; at < closure.length; at++) slots[freeSlots[at]] = closure[at];
   return new Frame(module, slots, layout);
 }
 

@@ -32,11 +32,12 @@ export function native(signature: string, implementation: Implementation): Nativ
   const name = signature.slice(0, signature.indexOf("("));
   let binder: Binder | undefined;
   return new Native(name, (args, kwargs) => {
-    binder ??= makeBinder(name, signature.slice(name.length + 1, -1));
+    binder ??= binderOf(name, signature);
     const bound = binder(args, kwargs);
-    // Spreading is slow, and most calls have one or two arguments.
+    // Spreading is slow, and most calls have few arguments.
     if (bound.length === 1) return implementation(bound[0]) ?? null;
     if (bound.length === 2) return implementation(bound[0], bound[1]) ?? null;
+    if (bound.length === 3) return implementation(bound[0], bound[1], bound[2]) ?? null;
     return implementation(...bound) ?? null;
   });
 }
@@ -93,6 +94,15 @@ export function defineProperty(
 
 type Binder = (args: Value[], kwargs: Kwargs | undefined) => Value[];
 
+/** Many natives are defined anew in each run. */
+const binders = new Map<string, Binder>();
+
+function binderOf(name: string, signature: string): Binder {
+  let binder = binders.get(signature);
+  if (!binder) binders.set(signature, (binder = makeBinder(name, signature.slice(name.length + 1, -1))));
+  return binder;
+}
+
 function makeBinder(name: string, parameterList: string): Binder {
   const parameters = parameterList
     .split(",")
@@ -111,8 +121,7 @@ function makeBinder(name: string, parameterList: string): Binder {
     ),
   );
   const fewest = positionalCount < parameters.length ? Infinity : (required.at(-1) ?? -1) + 1;
-  return (args, kwargs) => {
-    if (!kwargs && args.length >= fewest && args.length <= positionalCount) return args;
+  const bindAny: Binder = (args, kwargs) => {
     if (args.length > positionalCount && restIndex < 0) raise("TypeError", `${name}() got too many arguments`);
     const bound = kwargs || positionalCount < parameters.length ? args.slice(0, positionalCount) : args;
     if (restIndex >= 0) bound[restIndex] = new PyTuple(args.slice(positionalCount));
@@ -128,6 +137,8 @@ function makeBinder(name: string, parameterList: string): Binder {
     }
     return bound;
   };
+  return (args, kwargs) =>
+    !kwargs && args.length >= fewest && args.length <= positionalCount ? args : bindAny(args, kwargs);
 }
 
 /** Narrows `value` to one of the interpreter's own classes, or raises TypeError. */

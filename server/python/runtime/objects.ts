@@ -80,7 +80,8 @@ export class PyClass extends PyObject {
   }
 
   private search(name: string): Value | undefined {
-    const value = this.mro.find((cls) => cls.attrs.has(name))?.attrs.get(name);
+    let value: Value | undefined;
+    for (let at = 0; at < this.mro.length && value === undefined; at++) value = this.mro[at].attrs.get(name);
     this.found.set(name, value === undefined ? MISSING : value);
     return value;
   }

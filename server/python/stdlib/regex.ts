@@ -12,10 +12,13 @@ const MAX_MATCH_MILLISECONDS = 2000;
 /** Up to this length, a pattern with a few repetitions and none nested is quick whatever the text. */
 const SHORT_TEXT = 100;
 const MAX_CACHED_PATTERNS = 1000;
+const MAX_QUICK_TEXTS = 256;
 
 interface Compiled extends Translation {
   regex: RegExp;
   mayBacktrack: boolean;
+  /** Short texts on which it has ended in time. Starting the clock takes far longer than such a match. */
+  quickOn: Set<string>;
 }
 
 const cache = new Map<string, Compiled>();
@@ -30,7 +33,7 @@ function compile(pattern: Value, flags: Value, mode: string): Compiled {
   try {
     const regex = new RegExp(source, translation.flags + (mode === "search" ? "g" : "y"));
     const mayBacktrack = /\)[*+{]/.test(source) || asString(pattern).split(/[*+?{|]/).length > 5;
-    compiled = { ...translation, regex, mayBacktrack };
+    compiled = { regex, mayBacktrack, quickOn: new Set(), ...translation };
   } catch {
     raise("ValueError", `the regular expression ${asString(pattern)} is not understood`);
   }
@@ -50,7 +53,7 @@ function withTimeLimit(action: () => void): void {
 }
 
 /** Up to `limit` matches; 0 means all. */
-function matches({ regex, mayBacktrack }: Compiled, text: string, start = 0, limit = 0): RegExpExecArray[] {
+function matches({ regex, mayBacktrack, quickOn }: Compiled, text: string, start = 0, limit = 0): RegExpExecArray[] {
   const found: RegExpExecArray[] = [];
   const collect = (): void => {
     regex.lastIndex = start;
@@ -58,8 +61,12 @@ function matches({ regex, mayBacktrack }: Compiled, text: string, start = 0, lim
       if (match[0] === "") regex.lastIndex += (text.codePointAt(regex.lastIndex) ?? 0) > 0xffff ? 2 : 1;
     }
   };
-  if (mayBacktrack || text.length > SHORT_TEXT) withTimeLimit(collect);
-  else collect();
+  const key = mayBacktrack && text.length <= SHORT_TEXT ? `${start} ${limit} ${text}` : undefined;
+  if (key === undefined ? text.length <= SHORT_TEXT : quickOn.has(key)) collect();
+  else {
+    withTimeLimit(collect);
+    if (key !== undefined && quickOn.size < MAX_QUICK_TEXTS) quickOn.add(key);
+  }
   run.spend(found.length);
   return found;
 }

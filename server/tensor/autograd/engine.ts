@@ -10,7 +10,7 @@ import { broadcastShapes, contiguousStrides, sameShape, showShape, TensorError }
 import { alias, empty, emptyLike, keep, sparseGradient, type Tensor } from "../tensor";
 import { fillValues } from "../values";
 import { keepWhileGradientHasHistory } from "./cycles";
-import { type MaybeTensor, Node } from "./node";
+import { type MaybeTensor, Node, NONE, type Pending, type TensorHook } from "./node";
 import { gradientTarget, record } from "./record";
 import { checkSaved } from "./writes";
 
@@ -21,14 +21,8 @@ export interface BackwardOptions {
   inputs?: readonly Tensor[];
 }
 
-interface Pending {
-  /** Edges into the node that have not delivered yet. */
-  waiting: number;
-  grads: MaybeTensor[];
-  /** Whether it leads to a wanted gradient. */
-  runs: boolean;
-  wanted: boolean;
-}
+/** The `holds` of a gradient that has been kept for good. Unlike Infinity, it is stored in the tensor itself. */
+const KEPT = 2 ** 29;
 
 function hold(tensor: MaybeTensor, change: 1 | -1): void {
   if (!tensor) return;
@@ -64,8 +58,18 @@ function sumOfGradients(a: Tensor, b: Tensor): Tensor {
   return sparseGradient(a, empty([(a.storage.bytes + b.storage.bytes) / a.dtype.bytes], a.dtype, a.device));
 }
 
+function runHooks(hooks: readonly TensorHook[], grads: MaybeTensor[]): void {
+  for (const hook of hooks) {
+    const grad = grads[hook.outputIndex];
+    const replaced = grad && !hook.afterAccumulation ? hook.run(grad) : undefined;
+    if (!replaced) continue;
+    hold((grads[hook.outputIndex] = replaced), 1);
+    hold(grad, -1);
+  }
+}
+
 class Pass extends Traced {
-  private readonly pending = new Map<Node, Pending>();
+  private readonly pending: Pending[] = [];
   private readonly ready: Node[] = [];
   /** Anything older may have owners that the pass cannot see. */
   private readonly firstSerial = session.serial;
@@ -83,7 +87,7 @@ class Pass extends Traced {
 
   trace(visit: Visit): void {
     for (const held of [this.roots, this.current, ...this.captured.values()]) held.forEach((tensor) => visit(tensor));
-    for (const state of this.pending.values()) state.grads.forEach((grad) => visit(grad));
+    for (const state of this.pending) state.grads.forEach((grad) => visit(grad));
   }
 
   run(grads: readonly Tensor[]): MaybeTensor[] {
@@ -109,17 +113,24 @@ class Pass extends Traced {
     });
   }
 
+  /** Hands the nodes back to any pass around this one. */
+  leaveNodes(): void {
+    for (const { node, outer } of this.pending) node.pending = outer;
+  }
+
   private stateOf(node: Node): Pending {
-    let state = this.pending.get(node);
-    if (!state) this.pending.set(node, (state = { waiting: 0, grads: [undefined], runs: true, wanted: false }));
-    return state;
+    const { pending } = node;
+    if (pending?.pass === this) return pending;
+    node.pending = { pass: this, node, outer: pending, waiting: 0, grads: NONE, runs: true, wanted: false };
+    this.pending.push(node.pending);
+    return node.pending;
   }
 
   private countEdges(starts: readonly Node[]): void {
-    const edges: (Node | undefined)[] = [...starts];
-    while (edges.length > 0) {
-      const node = edges.pop();
-      if (node && this.stateOf(node).waiting++ === 0) edges.push(...node.next);
+    const edges = [...starts];
+    for (let node = edges.pop(); node; node = edges.pop()) {
+      if (this.stateOf(node).waiting++ > 0) continue;
+      for (const next of node.next) if (next) edges.push(next);
     }
   }
 
@@ -131,8 +142,8 @@ class Pass extends Traced {
     }
     // A node's successors are older than it, or are leaves.
     const age = (node: Node): number => (node.leaf ? 0 : node.sequence);
-    for (const node of [...this.pending.keys()].sort((a, b) => age(a) - age(b))) {
-      const state = this.stateOf(node);
+    for (const state of this.pending.toSorted((a, b) => age(a.node) - age(b.node))) {
+      const { node } = state;
       state.runs = node.leaf ? state.wanted && this.accumulates : node.next.some((next) => this.needs(next));
     }
   }
@@ -152,7 +163,7 @@ class Pass extends Traced {
     let latest = 0;
     for (let index = 1; index < ready.length; index++)
       if (ready[index].sequence > ready[latest].sequence) latest = index;
-    return ready.splice(latest, 1)[0];
+    return latest === ready.length - 1 ? (ready.pop() as Node) : ready.splice(latest, 1)[0];
   }
 
   private isUnshared(grad: Tensor): boolean {
@@ -163,12 +174,13 @@ class Pass extends Traced {
   /** Takes over the hold on `grad`. */
   private deliver(node: Node, index: number, grad: MaybeTensor): void {
     const state = this.stateOf(node);
-    const earlier = state.grads[index];
-    if (grad && !earlier) state.grads[index] = grad;
+    const grads = (state.grads = state.grads === NONE ? [undefined] : state.grads) as MaybeTensor[];
+    const earlier = grads[index];
+    if (grad && !earlier) grads[index] = grad;
     else if (grad && earlier) {
       const isShared = !this.isUnshared(earlier) || earlier.base || earlier.storage.holds > 1;
       if (isShared || earlier.sparse || !earlier.isDense()) {
-        hold((state.grads[index] = sumOfGradients(earlier, grad)), 1);
+        hold((grads[index] = sumOfGradients(earlier, grad)), 1);
         hold(earlier, -1);
       } else earlier.storage.content = undefined;
       hold(grad, -1);
@@ -178,21 +190,16 @@ class Pass extends Traced {
 
   private evaluate(node: Node): void {
     const state = this.stateOf(node);
-    const grads = (this.current = state.grads);
-    state.grads = [];
-    for (const hook of node.leaf?.hooks ?? node.hooks ?? []) {
-      const grad = grads[hook.outputIndex];
-      const replaced = grad && !hook.afterAccumulation ? hook.run(grad) : undefined;
-      if (!replaced) continue;
-      hold((grads[hook.outputIndex] = replaced), 1);
-      hold(grad, -1);
-    }
+    const grads = (this.current = state.grads as MaybeTensor[]);
+    state.grads = NONE;
+    const hooks = node.leaf?.hooks ?? node.hooks;
+    if (hooks) runHooks(hooks, grads);
     if (state.wanted) {
       this.captured.set(node, grads);
-      for (const grad of grads) if (grad) grad.holds = Infinity;
+      for (const grad of grads) if (grad) grad.holds = KEPT;
     }
     const grad = grads[0] ?? grads.find((each) => each !== undefined);
-    let results: readonly MaybeTensor[] = [];
+    let results: readonly MaybeTensor[] = NONE;
     if (grad && state.runs) {
       if (node.leaf) this.accumulate(node.leaf, grad);
       else results = this.differentiate(node, grad, grads);
@@ -207,7 +214,9 @@ class Pass extends Traced {
   }
 
   private differentiate(node: Node, grad: Tensor, grads: readonly MaybeTensor[]): MaybeTensor[] {
-    const needs = node.next.map((next) => this.needs(next));
+    const { next } = node;
+    const needs = Array<boolean>(next.length);
+    for (let index = 0; index < next.length; index++) needs[index] = this.needs(next[index]);
     if (this.rules) checkSaved(node.context instanceof Node ? node.context : node, this.rules);
     const saved = node.unpack();
     const { log } = session;
@@ -219,16 +228,16 @@ class Pass extends Traced {
       const start = log.events.length;
       let raw = node.backward(grad, saved, needs, grads);
       if (isBatching()) raw = batchGradients(node, start, [...grads, ...saved], raw);
-      for (const held of saved) touch(held);
-      for (const result of raw) touch(result);
-      const results = node.next.map((next, index) => {
-        const result = raw[index];
-        if (!next || !result || !needs[index]) return undefined;
-        if (session.gradEnabled && !node.context) makeDifferentiable(result, [...grads, ...saved]);
-        const like = next.outputs[node.nextIndex[index]];
-        return like ? conform(result, like) : result;
-      });
-      for (const result of results) hold(result, 1);
+      for (let index = 0; index < saved.length; index++) touch(saved[index]);
+      for (let index = 0; index < raw.length; index++) touch(raw[index]);
+      const results = Array<MaybeTensor>(next.length);
+      for (let index = 0; index < next.length; index++) {
+        const result = needs[index] ? raw[index] : undefined;
+        if (result && session.gradEnabled && !node.context) makeDifferentiable(result, [...grads, ...saved]);
+        const like = result && next[index]?.outputs[node.nextIndex[index]];
+        results[index] = result && like ? conform(result, like) : result;
+      }
+      for (let index = 0; index < results.length; index++) hold(results[index], 1);
       return results;
     } finally {
       log.scope = outerScope;
@@ -247,7 +256,7 @@ class Pass extends Traced {
       this.isUnshared(grad) &&
       leaf.shape.every((size, dim) => size === 1 || grad.strides[dim] === strides[dim])
     ) {
-      (grad.base ?? grad).holds = Infinity;
+      (grad.base ?? grad).holds = KEPT;
       grad.storage.content = undefined;
       leaf.setGrad(alias(grad));
     } else leaf.setGrad(empty(leaf.shape, grad.dtype, grad.device, strides));
@@ -276,6 +285,7 @@ function runPass(
     for (const held of [captured, roots]) held.forEach((tensor) => keep(tensor));
     return captured;
   } finally {
+    pass.leaveNodes();
     touch(session.running.pop());
     for (const grad of grads) hold(grad, -1);
     session.backwardDepth--;

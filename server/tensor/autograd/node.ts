@@ -57,7 +57,21 @@ export abstract class TensorHook extends Traced {
   abstract run(grad: Tensor): MaybeTensor;
 }
 
-const NONE: readonly never[] = [];
+export const NONE: readonly never[] = [];
+
+/** Where a node stands in one backward pass. It is kept on the node, since a table of them is slow. */
+export interface Pending {
+  readonly pass: object;
+  readonly node: Node;
+  /** The same for the pass that this one runs inside. */
+  readonly outer: Pending | undefined;
+  /** Edges into the node that have not delivered yet. */
+  waiting: number;
+  grads: readonly MaybeTensor[];
+  /** Whether it leads to a wanted gradient. */
+  runs: boolean;
+  wanted: boolean;
+}
 
 export class Node extends Traced {
   /** Later nodes run first. */
@@ -75,6 +89,7 @@ export class Node extends Traced {
   /** Whatever else its backward function needs kept alive. */
   context: Traced | undefined = undefined;
   place: Place | undefined = undefined;
+  pending: Pending | undefined = undefined;
   readonly scope: LayerScope | undefined = session.log.scope;
 
   constructor(

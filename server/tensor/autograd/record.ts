@@ -125,9 +125,19 @@ export function gradientTarget(tensor: Tensor): Node | undefined {
   return tensor.accumulator;
 }
 
+/** For the usual node, whose few inputs are each their maker's first output. */
+const FIRST_OUTPUTS: readonly number[] = [0, 0, 0, 0];
+
 function link(node: Node, inputs: readonly MaybeTensor[]): void {
-  node.next = inputs.map((input) => input && gradientTarget(input));
-  node.nextIndex = inputs.map((input) => input?.outputIndex ?? 0);
+  const next = Array<Node | undefined>(inputs.length);
+  let isUsual = inputs.length <= FIRST_OUTPUTS.length;
+  for (let index = 0; index < inputs.length; index++) {
+    const input = inputs[index];
+    next[index] = input && gradientTarget(input);
+    if (input && input.outputIndex !== 0) isUsual = false;
+  }
+  node.next = next;
+  node.nextIndex = isUsual ? FIRST_OUTPUTS : inputs.map((input) => input?.outputIndex ?? 0);
 }
 
 function setHistory(tensor: Tensor, node: Node, index: number): void {

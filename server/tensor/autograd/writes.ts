@@ -1,11 +1,9 @@
 // In-place writes, remembered so that the backward pass can tell that a tensor has changed since it was saved.
 import { rulebook, type Rulebook } from "../rulebook";
 import { session } from "../session";
-import { alias, type Storage, Tensor } from "../tensor";
-import type { Node } from "./node";
+import { alias, Tensor } from "../tensor";
+import { type Node, NONE } from "./node";
 
-/** For each storage, `session.serial` at each write that the framework counts. */
-const writes = new WeakMap<Storage, number[]>();
 const uncounted = new WeakSet<Tensor>();
 
 /** An alias through which, and through whose views, writes go unnoticed. */
@@ -17,14 +15,14 @@ export function uncountedAlias(x: Tensor): Tensor {
 
 /** `at` is the serial of the latest node that the write spoils. */
 export function countWrite(x: Tensor, at = session.serial): void {
-  const earlier = writes.get(x.storage);
-  if (earlier) earlier.push(at);
-  else writes.set(x.storage, [at]);
+  const { storage } = x;
+  if (storage.writes) storage.writes.push(at);
+  else storage.writes = [at];
 }
 
 /** A tensor that takes over another's memory does not take over its count. */
 export function forgetWrites(x: Tensor): void {
-  writes.delete(x.storage);
+  x.storage.writes = undefined;
 }
 
 /** Every primitive that works in place calls this before it records its node. */
@@ -37,8 +35,8 @@ export function noteWrite(x: Tensor): Tensor {
 /** What saved-tensor hooks have packed is not checked, in the real frameworks either. */
 export function checkSaved(node: Node, rules: Rulebook): void {
   if (node.released) rules.secondBackward(node);
-  for (const held of node.saved ?? []) {
-    const times = held instanceof Tensor ? writes.get(held.storage) : undefined;
+  for (const held of node.saved ?? NONE) {
+    const times = held instanceof Tensor ? held.storage.writes : undefined;
     if (!(held instanceof Tensor) || !times || times[times.length - 1] < node.sequence) continue;
     rules.overwritten(held, times.length, times.filter((time) => time < node.sequence).length, node);
   }

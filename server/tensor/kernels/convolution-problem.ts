@@ -22,12 +22,18 @@ function alignment(size: number, most = 128): number {
   return Math.min(size & -size, most);
 }
 
+function largestOf(sizes: Shape, from = 0): number {
+  let largest = -Infinity;
+  for (let dim = from; dim < sizes.length; dim++) largest = Math.max(largest, sizes[dim]);
+  return largest;
+}
+
 /** What cuDNN's choice of algorithm may depend on. The fitted trees refer to these by position. */
 export function featuresOf(problem: ConvolutionProblem): number[] {
   const { input, weight, output, groups } = problem;
   const batch = input[0];
   const [outputs, inputs] = [weight[0] / groups, weight[1]];
-  const [inputArea, outputArea, kernelArea] = [input, output, weight].map((shape) => numelOf(shape.slice(2)));
+  const [inputArea, outputArea, kernelArea] = [numelOf(input, 2), numelOf(output, 2), numelOf(weight, 2)];
   return [
     problem.dtype.bytes,
     Number(problem.channelsLast),
@@ -42,10 +48,10 @@ export function featuresOf(problem: ConvolutionProblem): number[] {
     outputs / inputs,
     inputs * outputs,
     kernelArea,
-    Math.max(...weight.slice(2)),
-    Math.max(...problem.stride),
-    Math.max(...problem.dilation),
-    Math.max(...problem.padding),
+    largestOf(weight, 2),
+    largestOf(problem.stride),
+    largestOf(problem.dilation),
+    largestOf(problem.padding),
     inputs * kernelArea,
     outputs * kernelArea,
     outputArea,
@@ -77,11 +83,17 @@ export function layoutCopies(problem: ConvolutionProblem): number[] {
   return [0, x + y + w, x + w, y + w, unpadded, 2 * (x + y + w), 4 * (x + y + w)];
 }
 
+const FIXED_SUMS = [0, 1, 2, 4, 6, 8, 12, 16, 32].map((mebibytes) => mebibytes * 2 ** 20);
+const WEIGHT_COPIES = [1, 2, 4, 8, 16, 32, 64, 128];
+
+function partialSum({ weight, dtype }: ConvolutionProblem, choice: number): number {
+  if (choice < FIXED_SUMS.length) return FIXED_SUMS[choice];
+  return WEIGHT_COPIES[choice - FIXED_SUMS.length] * numelOf(weight) * dtype.bytes;
+}
+
 /** The bytes of partial sums that an algorithm may add when it splits the work: fixed sizes, or copies of the weight. */
 export function partialSums(problem: ConvolutionProblem): number[] {
-  const weight = numelOf(problem.weight) * problem.dtype.bytes;
-  const mebibytes = [0, 1, 2, 4, 6, 8, 12, 16, 32].map((count) => count * 2 ** 20);
-  return [...mebibytes, ...[1, 2, 4, 8, 16, 32, 64, 128].map((count) => count * weight)];
+  return [...FIXED_SUMS, ...WEIGHT_COPIES].map((_, choice) => partialSum(problem, choice));
 }
 
 const MAX_FFT_SIDE = 256;
@@ -124,6 +136,6 @@ export function predictScratch(trees: ScratchTrees, problem: ConvolutionProblem)
   const features = featuresOf(problem);
   if (trees.fft && spectrumBytes(problem) > 0 && decide(trees.fft, features) === 1) return fftBytes(problem);
   const copies = layoutCopies(problem)[decide(trees.copies, features)];
-  const bytes = Math.round(copies + partialSums(problem)[decide(trees.sums, features)]);
+  const bytes = Math.round(copies + partialSum(problem, decide(trees.sums, features)));
   return bytes > 0 ? bytes + HEADER_BYTES : 0;
 }

@@ -13,8 +13,17 @@ import { contiguous } from "./copy";
 import { mul, pointwise } from "./pointwise";
 import { expand, relabel, reshape, squeeze, transpose, unsqueeze, view } from "./views";
 
-function reserve(library: string, bytes: number, device: Device): void {
-  const key = `${library} ${session.thread} ${device.index} ${session.log.cache.stream}`;
+/** On the first GPU's default stream. */
+const WORKSPACE_NAMES = {
+  blas: { main: "blas main 0 0", backward: "blas backward 0 0" },
+  blasLt: { main: "blasLt main 0 0", backward: "blasLt backward 0 0" },
+};
+
+function reserve(library: keyof typeof WORKSPACE_NAMES, bytes: number, device: Device): void {
+  const { thread, log } = session;
+  // Building a name for each product would take as long as the rest of it.
+  const isUsual = device.index === 0 && log.cache.stream === 0;
+  const key = isUsual ? WORKSPACE_NAMES[library][thread] : `${library} ${thread} ${device.index} ${log.cache.stream}`;
   if (bytes > 0 && !session.workspaces.has(key)) session.workspaces.set(key, scratch(bytes, device, "workspace"));
 }
 
@@ -56,9 +65,9 @@ function multiply(a: Tensor, b: Tensor, rank: number, fusedBias = false): Tensor
   // Only an empty product may have mixed types, and it takes that of the second factor.
   const dtype = a.numel > 0 && b.numel > 0 ? a.dtype : b.dtype;
   const out = empty(a.shape.with(rank - 1, columns), dtype, a.device.kind === "host" ? b.device : a.device);
-  const copies = [copyForBlas(b), copyForBlas(a)];
+  const [right, left] = [copyForBlas(b), copyForBlas(a)];
   if (out.numel > 0) useBlas(out.device, fusedBias);
-  keep(...copies);
+  keep(right, left);
   return out;
 }
 

@@ -1,7 +1,7 @@
 // The staging buffer of a GPU reduction. When few outputs each take many inputs, several thread blocks share an output
 // and meet in global memory. The size follows from the launch geometry, and can exceed the input's.
 import { session } from "../session";
-import { range } from "../shape";
+import { byStride, range } from "../shape";
 import { keep, scratch, type Tensor } from "../tensor";
 
 const BLOCK_THREADS = 512;
@@ -18,7 +18,8 @@ interface Stretch {
 /** The given dimensions, fastest first, with those that are adjacent in memory merged. */
 function runsOf(x: Tensor, dims: readonly number[]): Stretch[] {
   const runs: Stretch[] = [];
-  for (const dim of dims.filter((each) => x.shape[each] > 1).sort((a, b) => x.strides[a] - x.strides[b])) {
+  for (const dim of byStride(dims.slice(), x.strides)) {
+    if (x.shape[dim] <= 1) continue;
     const last = runs.at(-1);
     if (last && last.size * last.stride === x.strides[dim]) last.size *= x.shape[dim];
     else runs.push({ size: x.shape[dim], stride: x.strides[dim] });

@@ -1,4 +1,5 @@
 // Operators that share their input's memory.
+import { type Backward, NONE } from "../autograd/node";
 import { finish, record, recordMany } from "../autograd/record";
 import { toComplex, toReal, type DType } from "../dtype";
 import { complain } from "../rulebook";
@@ -19,7 +20,7 @@ function window(x: Tensor, shape: Shape, strides: Shape, offset = x.offset): Ten
 }
 
 function viewed(name: string, out: Tensor, x: Tensor, backward: (grad: Tensor) => Tensor): Tensor {
-  return record(name, out, [x], [], (grad) => [backward(grad)]);
+  return record(name, out, [x], NONE, (grad) => [backward(grad)]);
 }
 
 /** The backward of a view that drops elements: the gradient, placed among zeros. */
@@ -36,9 +37,13 @@ function inferShape(requested: Shape, numel: number): Shape {
   return shape;
 }
 
+/** Most nodes of a graph are reshapes and transposes, so theirs keep as little as they can. */
+function reshapingTo(shape: Shape): Backward {
+  return (grad) => [reshape(grad, shape)];
+}
+
 function regrouped(x: Tensor, shape: Shape, strides: Shape): Tensor {
-  const from = x.shape;
-  return viewed("View", window(x, shape, strides), x, (grad) => reshape(grad, from));
+  return record("View", window(x, shape, strides), [x], NONE, reshapingTo(x.shape));
 }
 
 export function view(x: Tensor, requested: Shape): Tensor {
@@ -54,8 +59,7 @@ export function view(x: Tensor, requested: Shape): Tensor {
 
 /** Reshapes a fresh row-major result without making it a view, so that it can still be written to cheaply. */
 export function relabel(x: Tensor, shape: Shape): Tensor {
-  const from = x.shape;
-  return viewed("UnsafeView", alias(x, shape, contiguousStrides(shape)), x, (grad) => reshape(grad, from));
+  return record("UnsafeView", alias(x, shape, contiguousStrides(shape)), [x], NONE, reshapingTo(x.shape));
 }
 
 export function reshape(x: Tensor, requested: Shape): Tensor {
@@ -111,7 +115,7 @@ export function transpose(x: Tensor, dim0: number, dim1: number): Tensor {
   shape[b] = x.shape[a];
   strides[a] = x.strides[b];
   strides[b] = x.strides[a];
-  return viewed("Transpose", window(x, shape, strides), x, (grad) => transpose(grad, a, b));
+  return record("Transpose", window(x, shape, strides), [x], NONE, (grad) => [transpose(grad, a, b)]);
 }
 
 export function movedim(x: Tensor, sources: Shape, destinations: Shape): Tensor {
