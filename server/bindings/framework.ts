@@ -53,3 +53,7 @@ export function startContext(
   };
   return context;
 }
+
+export function endContext(): void {
+  context = undefined as never;
+}

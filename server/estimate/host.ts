@@ -28,7 +28,7 @@ export class RunHost implements Host, LoopLedger {
   private latest: Progress | undefined;
 
   constructor(public stepsLeft: number) {
-    this.log.onMark = (mark) => this.onMark(mark);
+    this.log.onMark = this.onMark.bind(this);
   }
 
   get tensorFacts(): TensorFact[] {

@@ -1,5 +1,4 @@
 // Follows the memory of one loop, to tell when it repeats and to extrapolate it over a jump.
-import { forEachReachable } from "../memory/lifetimes";
 import { Allocation, type AllocationLog } from "../memory/log";
 import { assume, mix, pin, run, type Value } from "../python";
 import { carriedBox } from "../python/loops/varying";
@@ -117,7 +116,7 @@ export class LoopMemory implements LoopObserver {
   private survey(): { live: Allocation[]; state: number } {
     const live: Allocation[] = [];
     let [state, objects] = [0, 0];
-    forEachReachable(this.ledger.roots(), (object) => {
+    this.ledger.log.survey(this.ledger.roots(), (object) => {
       objects++;
       if (object instanceof Allocation) live.push(object);
       else if (object instanceof Tensor && object.parameterId !== 0 && !object.base) {

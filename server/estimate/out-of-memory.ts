@@ -25,7 +25,7 @@ export const refusals = (): { count: number } => ({ count: 0 });
 /** Only a handler that is waiting makes the limit matter while the script runs, so only then is memory counted. */
 export function refuseWhereExpected(host: RunHost, budgetBytes: number): void {
   let atMostBytes = 0;
-  host.log.onAllocate = (bytes) => {
+  const refuse = (bytes: number): void => {
     atMostBytes += bytes;
     if (atMostBytes <= budgetBytes || !expectsOutOfMemory()) return;
     const liveBytes = host.log.liveAllocations(host.roots()).reduce((sum, allocation) => sum + allocation.bytes, 0);
@@ -44,4 +44,5 @@ export function refuseWhereExpected(host: RunHost, budgetBytes: number): void {
     (error.attrs ??= new Map()).set("_frames", new Native("frames", () => null, frames));
     throw new PyError(error);
   };
+  host.log.onAllocate = refuse;
 }

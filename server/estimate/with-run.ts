@@ -1,14 +1,17 @@
 // Owns the state of one run: the log and its clock, the bindings' context, the tensor session and the interpreter.
 // An estimate is synchronous, so each layer keeps its part in a module variable. Only this file starts them.
 import { FRAMEWORK_NATIVES } from "../bindings";
-import { startContext } from "../bindings/framework";
+import { endContext, startContext } from "../bindings/framework";
+import { endLifetimes } from "../memory/lifetimes";
 import { assume, type NativeModules } from "../python";
 import { launcherVariables } from "../python/builtins/launcher";
 import { startInterpreter } from "../python/interpreter";
+import { endRun } from "../python/runtime/run";
+import { emptyYoungGeneration } from "../shared/engine-tuning";
 import type { EstimateRequest } from "../shared/estimate";
 import { budgetOf, type Gpu, residentThreadsPerSm } from "../shared/gpus";
 import { cancellable, withBackstop } from "../shared/watchdog";
-import { startSession } from "../tensor";
+import { endSession, startSession } from "../tensor";
 import type { Files } from "../workspace/files";
 import { machineFor } from "../workspace/machine";
 import { reportFirstStep } from "./first-step";
@@ -39,11 +42,21 @@ let isRunning = false;
 export function withRun<Result>(job: Job, body: (host: RunHost) => Result): Result {
   if (isRunning) throw new Error("A run was started inside another.");
   isRunning = true;
+  releaseRun();
+  emptyYoungGeneration();
   try {
     return cancellable(job.isCancelled, () => withBackstop(() => body(start(job))));
   } finally {
     isRunning = false;
   }
+}
+
+/** Lets the latest run's objects die, so that the collector does not copy them and an idle server does not keep them. */
+export function releaseRun(): void {
+  endRun();
+  endSession();
+  endContext();
+  endLifetimes();
 }
 
 function start({ request, gpu: card, files, output = debugOutput, natives, runsEveryPass, onFirstStep }: Job): RunHost {

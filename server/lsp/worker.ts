@@ -1,7 +1,9 @@
 // A thread that runs analysis jobs, one at a time, keeping its caches between them.
 import { parentPort, workerData } from "node:worker_threads";
 import { forgetListings } from "../analysis/check";
+import { releaseRun } from "../analysis/estimate";
 import { keepResults, startAnalysis } from "../analysis/start";
+import { collectBetweenRuns } from "../shared/engine-tuning";
 import { InputError } from "../shared/errors";
 import { cancellable } from "../shared/watchdog";
 import { diskFiles, UnreadableFile, withOverlay } from "../workspace/files";
@@ -25,10 +27,13 @@ function runJob(message: JobMessage): JobReply {
     const isInputError = error instanceof InputError || error instanceof UnreadableFile;
     const text = error instanceof Error ? (isInputError ? error.message : error.stack) : undefined;
     return { error: text ?? String(error), isInputError };
+  } finally {
+    releaseRun();
   }
 }
 
 keepResults();
+collectBetweenRuns();
 void startAnalysis().then(() =>
   parentPort?.on("message", (message: JobMessage) => parentPort?.postMessage(runJob(message))),
 );

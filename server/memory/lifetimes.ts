@@ -18,7 +18,7 @@ export abstract class Traced {
   abstract trace(visit: Visit): void;
 
   /**
-   * See `touch`. A stamped object is kept until the run ends, which is most of what collecting garbage costs. So one that
+   * See `touch`. A stamped object is kept until it is settled, which is most of what collecting garbage costs. So one that
    * is made by the thousand, and has few references, touches those instead.
    */
   noteAlive(): void {
@@ -41,6 +41,10 @@ export function startLifetimes(): void {
   stamped = [];
   // A search that was cancelled leaves its objects here.
   pending.length = visits = 0;
+}
+
+export function endLifetimes(): void {
+  stamped = [];
 }
 
 /** Advances the clock. Each device allocation is one tick. */
@@ -73,22 +77,46 @@ export function forEachReachable(roots: Iterable<unknown>, found: (object: Trace
   for (const root of roots) markFrom(root, found);
 }
 
-/** Calls `settled` with the time of death of each object: infinite for those still alive. */
-export function settleLifetimes(roots: Iterable<unknown>, settled: (object: Traced, diedAt: number) => void): void {
+type Settled = (object: Traced, diedAt: number) => void;
+
+/** Calls `settled` with the time of death of each object that has not been forgotten: infinite for those still alive. */
+export function settleLifetimes(roots: Iterable<unknown>, settled: Settled): void {
   forEachReachable(roots, (object) => settled(object, Infinity));
-  // A list for each tick, linked by position in `stamped` from 1, since an array for each would cost more than the search.
-  const heads = new Int32Array(clock - runStart + 1);
-  const links = new Int32Array(stamped.length + 1);
-  for (let at = stamped.length; at > 0; at--) {
-    const { mark, stamp } = stamped[at - 1];
-    if (mark >= markEpoch) continue;
-    links[at] = heads[stamp - runStart];
-    heads[stamp - runStart] = at;
+  settleUnreached(stamped.filter(isUnreached), settled);
+}
+
+/**
+ * Settles and lets go of the objects that the latest search, which must have begun at all roots, did not reach. Without
+ * this a run keeps every graph that it has made. One that only running code held is settled again, at a later time.
+ */
+export function forgetUnreached(settled: Settled): void {
+  const dead: Traced[] = [];
+  let kept = 0;
+  for (const object of stamped) {
+    if (isUnreached(object)) dead.push(object);
+    else stamped[kept++] = object;
+  }
+  stamped.length = kept;
+  settleUnreached(dead, settled);
+  for (const object of dead) object.stamp = -1;
+}
+
+const isUnreached = (object: Traced): boolean => object.mark < markEpoch;
+
+function settleUnreached(dead: Traced[], settled: Settled): void {
+  const earliest = dead.reduce((least, { stamp }) => Math.min(least, stamp), clock);
+  // A list for each tick, linked by position in `dead` from 1, since an array for each would cost more than the search.
+  const heads = new Int32Array(clock - earliest + 1);
+  const links = new Int32Array(dead.length + 1);
+  for (let at = dead.length; at > 0; at--) {
+    const tick = dead[at - 1].stamp - earliest;
+    links[at] = heads[tick];
+    heads[tick] = at;
   }
   let diedAt = clock;
   const settle = (object: Traced): void => settled(object, diedAt);
-  for (; diedAt >= runStart; diedAt--)
-    for (let at = heads[diedAt - runStart]; at > 0; at = links[at]) markFrom(stamped[at - 1], settle);
+  for (; diedAt >= earliest; diedAt--)
+    for (let at = heads[diedAt - earliest]; at > 0; at = links[at]) markFrom(dead[at - 1], settle);
 }
 
 const pending: Traced[] = [];

@@ -1,7 +1,16 @@
 // The record of a run's device allocations, which the allocator models replay.
 import type { Place } from "../shared/place";
 import type { Role } from "../shared/report";
-import { forEachReachable, settleLifetimes, startLifetimes, tick, touch, Traced, type Visit } from "./lifetimes";
+import {
+  forEachReachable,
+  forgetUnreached,
+  settleLifetimes,
+  startLifetimes,
+  tick,
+  touch,
+  Traced,
+  type Visit,
+} from "./lifetimes";
 
 export type Mark = "backwardStart" | "backwardEnd" | "stepStart" | "stepEnd" | "emptyCache";
 
@@ -137,10 +146,24 @@ export class AllocationLog {
     return live;
   }
 
+  /** Calls `found` for each object that is alive, and settles the dead ones so that the run need not keep them. */
+  survey(roots: Iterable<unknown>, found: (object: Traced) => void): void {
+    forEachReachable(roots, found);
+    // Code that is being compiled will have its allocations replaced.
+    if (!this.deferred) forgetUnreached(noteDeath);
+  }
+
   /** Ends the run and fills in every `freedAt`. */
   close(roots: Iterable<unknown>): void {
-    settleLifetimes(roots, (object, diedAt) => {
-      if (object instanceof Allocation) object.freedAt = diedAt;
-    });
+    settleLifetimes(roots, noteDeath);
   }
+}
+
+/** The later of `diedAt` and any time that a survey has found. */
+export function timeOfDeath({ freedAt }: Allocation, diedAt: number): number {
+  return freedAt === Infinity ? diedAt : Math.max(freedAt, diedAt);
+}
+
+function noteDeath(object: Traced, diedAt: number): void {
+  if (object instanceof Allocation) object.freedAt = timeOfDeath(object, diedAt);
 }

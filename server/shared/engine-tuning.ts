@@ -1,5 +1,6 @@
 // V8's settings for a process that ends within seconds, and for one that lasts all day. They change no result.
 import { setFlagsFromString } from "node:v8";
+import { runInNewContext } from "node:vm";
 
 /** How many times hotter than by default code must be before a short run pays for optimising it. */
 const PATIENCE = 3;
@@ -30,4 +31,19 @@ export function tuneForServer(): void {
   for (const flag of LESS_INLINING) setFlagsFromString(flag);
   // The workers' young generations are small, so waiting for helper threads takes longer than the work they share.
   setFlagsFromString("--no-parallel-scavenge");
+  // One array of a run that is made in the old generation keeps all of that run alive until a full collection.
+  setFlagsFromString("--no-allocation-site-pretenuring");
+}
+
+let collect: ((options: { type: "minor" }) => void) | undefined;
+
+/** For a thread that makes run after run. See `emptyYoungGeneration`. */
+export function collectBetweenRuns(): void {
+  setFlagsFromString("--expose-gc");
+  collect = runInNewContext("gc") as typeof collect;
+}
+
+/** Between two runs nearly all young objects are dead, so this is quick, and it spares a small run any collection. */
+export function emptyYoungGeneration(): void {
+  collect?.({ type: "minor" });
 }

@@ -62,6 +62,9 @@ export interface AutocastState {
 /** How many elements a run may compute for tensors built from constants. Past it, values are unknown. */
 const VALUE_BUDGET = 20_000_000;
 
+const wholeShare = (): number => 1;
+const noInfluence = (): undefined => undefined;
+
 /** It must be among the roots when the log is closed. */
 export class Session extends Traced {
   readonly log: AllocationLog;
@@ -73,7 +76,7 @@ export class Session extends Traced {
   readonly watchers: ((call: OperatorCall) => void)[] = [];
 
   /** The share of a mask that is taken to be set when nothing bounds it. A binding makes it a guess of the run. */
-  selectedShare = (): number => 1;
+  selectedShare = wholeShare;
 
   gradEnabled = true;
   inferenceMode = false;
@@ -106,7 +109,7 @@ export class Session extends Traced {
   /** Set while an operator runs that was given a number which varies with a loop's passes. */
   influence: Influence | undefined = undefined;
   /** What it means for running loops that this storage's elements are overwritten. */
-  influenceOfWrite: (storage: Storage) => Influence | undefined = () => undefined;
+  influenceOfWrite: (storage: Storage) => Influence | undefined = noInfluence;
   valueBudget = VALUE_BUDGET;
   /** Numbers storages and graph nodes in order of creation. */
   serial = 0;
@@ -136,6 +139,10 @@ export let session: Session;
 
 export function startSession(options: SessionOptions): Session {
   return (session = new Session(options));
+}
+
+export function endSession(): void {
+  session = undefined as never;
 }
 
 export function withGradMode<Result>(enabled: boolean, run: () => Result): Result {

@@ -121,6 +121,14 @@ for step in range(3):
     expect(early.map((bytes) => bytes / peakAllocatedBytes)).toEqual([expect.closeTo(1, 3)]);
   });
 
+  test("counts in that peak an evaluation that came first", () => {
+    const evaluation = `with torch.no_grad():\n    for i in range(99): net(torch.zeros(2**20, 256, device="cuda"))\n`;
+    const evaluating = projectFiles({ "train.py": text.replace("for step", `${evaluation}for step`) });
+    const early = [];
+    const { peakAllocatedBytes } = estimate(REQUEST, evaluating, undefined, (bytes) => early.push(bytes));
+    expect(early.map((bytes) => bytes / peakAllocatedBytes)).toEqual([expect.closeTo(1, 3)]);
+  });
+
   test("can be cancelled after its last statement, and leaves nothing behind", () => {
     let asked = 0;
     const whole = estimate(REQUEST, files, () => ++asked < 0);

@@ -61,8 +61,8 @@ function memberGetter(tables: string[]): Native {
     if (member !== undefined) return member;
     return raise("AttributeError", `'${classOf(layer).name}' object has no attribute '${asString(name)}'`);
   });
-  getter.find = (layer, name) => findMember(layer, name, tables);
-  return getter;
+  const find: Native["find"] = (layer, name) => findMember(layer, name, tables);
+  return Object.assign(getter, { find });
 }
 
 /**

@@ -68,7 +68,7 @@ class Tracer {
       roots: () => this.narrowed(given.roots()),
       onBreak: () => this.noteBreak(),
     });
-    if (!outer) run.aroundCall = (callee, args, kwargs) => this.call(inner, callee, args, kwargs);
+    if (!outer) run.aroundCall = this.call.bind(this, inner);
     try {
       return runCompiled(options, body);
     } finally {

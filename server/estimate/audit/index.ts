@@ -33,13 +33,14 @@ function auditorAt(peakTick: number): Inspector<{ audit: Audit; peakTick: number
     let holders: Holders | undefined;
     let [tick, peaksInEvaluation] = [Infinity, false];
     const refuse = log.onAllocate;
-    log.onAllocate = (bytes) => {
+    const stopAtPeak: typeof refuse = (bytes) => {
       refuse?.(bytes);
       if (holders || ticksIntoRun(currentTick()) + 1 < peakTick) return;
       tick = currentTick() + 1;
       holders = findHolders(host.roots());
       peaksInEvaluation = !session.gradEnabled && session.backwardDepth === 0 && log.scope !== undefined;
     };
+    log.onAllocate = stopAtPeak;
     return (estimate) => {
       const live = log.events.filter(
         (event): event is Allocation =>

@@ -47,10 +47,11 @@ export function watchTraining(
     }
   });
   const { onMark } = log;
-  log.onMark = (mark) => {
+  const noteGradients: typeof onMark = (mark) => {
     if (mark === "backwardEnd") for (const [{ grad }, gradients] of gradientsOf) if (grad) gradients.add(grad);
     onMark?.(mark);
   };
+  log.onMark = noteGradients;
 
   return () => {
     const stepped = run.state(gradientsSeen);

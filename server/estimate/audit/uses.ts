@@ -48,11 +48,12 @@ export class Uses {
       if (!isView(call)) for (const input of call.inputs) if (input) this.read(input);
     });
     const observeValue = host.observeValue.bind(host);
-    host.observeValue = (site, value) => {
+    const noteName: typeof observeValue = (site, value) => {
       observeValue(site, value);
       if (value instanceof PyObject && value.mark !== HOLDS_NOTHING) this.name(site, value);
     };
-    run.aroundCall = (callee, args, kwargs) => {
+    host.observeValue = noteName;
+    const noteCall: typeof callUnwatched = (callee, args, kwargs) => {
       const isUsers = run.frame?.layout.origin === "user";
       const result = callUnwatched(callee, args, kwargs);
       if (callee instanceof PyObject && tableOf(callee, "_parameters")) {
@@ -63,6 +64,7 @@ export class Uses {
       }
       return result;
     };
+    run.aroundCall = noteCall;
   }
 
   isReadSince(allocation: Allocation, tick: number): boolean {

@@ -30,7 +30,7 @@ function nameOf(callee: Value): string {
 
 export function watchCalls(around: (call: WatchedCall, proceed: () => Value) => Value): void {
   const inner = run.aroundCall ?? callUnwatched;
-  run.aroundCall = (callee, args, kwargs) => {
+  const watched: typeof inner = (callee, args, kwargs) => {
     // A watcher that reads a loop's counter must not make the pass depend on it, or the loop could never jump.
     const programs = run.capturedPins;
     const proceed = (): Value => {
@@ -43,14 +43,16 @@ export function watchCalls(around: (call: WatchedCall, proceed: () => Value) => 
     };
     return capturingPins(() => around({ callee, name: nameOf(callee), args, kwargs, place: run.place }, proceed))[0];
   };
+  run.aroundCall = watched;
 }
 
 export function watchNames(host: Host, see: (site: NameSite, value: Value) => void): void {
   const inner = host.observeValue.bind(host);
-  host.observeValue = (site, value) => {
+  const watched: typeof inner = (site, value) => {
     capturingPins(() => see(site, value));
     inner(site, value);
   };
+  host.observeValue = watched;
 }
 
 /** What a Python function's parameter is given, or else its default. */

@@ -59,7 +59,7 @@ export function compileComprehension(scope: CompileScope, node: Comprehension): 
     function collect(frame: Frame, depth: number, iterable: Value, result: PyList | PyDict): void {
       const { assign, accepts } = clauses[depth];
       const driver = new LoopDriver(frame, place, iterate(iterable));
-      if (isMapping && result instanceof PyList) driver.fillsIn = (passes) => repeatLast(result, passes);
+      if (isMapping && result instanceof PyList) driver.fillsIn = repeatLast.bind(undefined, result);
       try {
         for (let item = driver.nextItem(); item !== undefined; item = driver.nextItem()) {
           assign(frame, item);

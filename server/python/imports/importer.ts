@@ -196,7 +196,7 @@ export function createModule(name: string, origin: Origin, found: Found = {}): P
   if (location?.folders) module.attrs.set("__path__", new PyList([...location.folders]));
   const record: ModuleRecord = { found, stars: [], starNames: [], searching: new Set() };
   registry().records.set(module, record);
-  module.resolve = (attribute, isShallow) => resolveName(module, record, attribute, isShallow);
+  module.resolve = resolveName.bind(undefined, module, record);
   return module;
 }
 
@@ -226,13 +226,21 @@ function attachLibrary(module: PyModule, found: Found, file: string): void {
   }
   if (installed === module) return;
   own.installed = installed;
-  // The installed code sees the overlay's definitions in place of its own.
-  installed.resolve = (name, isShallow) => {
-    const replaced = isShallow ? module.attrs.get(name) : undefined;
-    return replaced === undefined || replaced instanceof PyModule
-      ? resolveName(installed, record, name, isShallow)
-      : replaced;
-  };
+  installed.resolve = resolveUnderOverlay.bind(undefined, module, installed, record);
+}
+
+/** The installed code sees the overlay's definitions in place of its own. */
+function resolveUnderOverlay(
+  overlay: PyModule,
+  installed: PyModule,
+  record: ModuleRecord,
+  name: string,
+  isShallow: boolean,
+): Value | undefined {
+  const replaced = isShallow ? overlay.attrs.get(name) : undefined;
+  return replaced === undefined || replaced instanceof PyModule
+    ? resolveName(installed, record, name, isShallow)
+    : replaced;
 }
 
 export function installedBehind(module: Value): PyModule | undefined {

@@ -75,10 +75,11 @@ export function refreshed(value: Value): Value {
   return heir ? new Varying(value.plain, OPAQUE, heir) : value.plain;
 }
 
-const carried = new WeakMap<object, Varying>();
+const newCarried = (): WeakMap<object, Varying> => new WeakMap();
 
 /** Stands for `state`, which goes from pass to pass outside the loop's variables. A jump leaves it behind for good. */
 export function carriedBox(state: object, pass: Pass): Varying {
+  const carried = run.state(newCarried);
   const earlier = refreshed(carried.get(state) ?? null);
   const box = earlier instanceof Varying && earlier.term === INEXACT ? earlier : new Varying(0, OPAQUE, pass);
   carried.set(state, box);

@@ -41,6 +41,8 @@ export class Cell extends Traced {
   }
 }
 
+const plainInstance = (cls: PyClass): PyObject => new PyObject(cls);
+
 const MISSING = Symbol("missing");
 
 /** What a class puts in place of the ordinary ways to read and set an attribute. */
@@ -59,7 +61,7 @@ export class PyClass extends PyObject {
   /** A base class that could not be found, and might define any attribute. */
   unknownBase: Unknown | undefined = undefined;
   /** Makes an empty instance with the right layout. Subclasses inherit it. */
-  allocate: (cls: PyClass) => PyObject = (cls) => new PyObject(cls);
+  allocate: (cls: PyClass) => PyObject = plainInstance;
   /** Replaces `__new__` and `__init__` for this exact built-in class. */
   construct: ((args: Value[], kwargs?: Kwargs) => Value) | undefined = undefined;
   private readonly found = new Map<string, Value | typeof MISSING>();

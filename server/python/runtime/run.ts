@@ -132,6 +132,10 @@ export function startRun(options: RunOptions): Run {
   return run;
 }
 
+export function endRun(): void {
+  run = undefined as never;
+}
+
 export function inert(name: string): Unknown {
   const value = new Unknown(`it comes from ${name}`, run.place);
   value.isInert = true;

@@ -170,7 +170,7 @@ function overwriteHistory(tensor: Tensor, node: Node): void {
   outer.nextIndex = node.nextIndex.with(0, base.outputIndex);
   outer.outputs = [base];
   outer.context = node;
-  outer.release = () => node.release();
+  outer.release = node.release.bind(node);
   setHistory(base, outer, 0);
 }
 
