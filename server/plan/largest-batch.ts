@@ -1,5 +1,5 @@
 // The largest batch size that fits, found with few estimates because memory is close to linear in it.
-import type { Estimate } from "../shared/estimate";
+import type { Estimate, PredictedError } from "../shared/estimate";
 
 /** The estimate is good to a few percent, and a run that is promised to fit must really run. */
 const HEADROOM = 0.03;
@@ -33,6 +33,8 @@ export interface LargestBatch {
   size: number;
   /** A larger size needs no more memory, as when the dataset runs out. */
   isSaturated: boolean;
+  /** A larger size that would fit, were it not for this error. */
+  refused?: { size: number; error: PredictedError };
 }
 
 interface Trial {
@@ -57,8 +59,11 @@ function saturationPoint(first: Trial, saturated: Trial): number {
 /** Undefined when an estimate on the way could not tell. */
 export function largestBatch(
   current: number,
-  estimateAt: (size: number) => Estimate | undefined,
+  makeEstimate: (size: number) => Estimate | undefined,
 ): LargestBatch | undefined {
+  const made = new Map<number, Estimate | undefined>();
+  const estimateAt = (size: number): Estimate | undefined =>
+    (made.has(size) ? made : made.set(size, makeEstimate(size))).get(size);
   const trials: Trial[] = [];
   let low: Trial | undefined;
   let high: Trial | undefined;
@@ -82,7 +87,34 @@ export function largestBatch(
     if (high && high.size - floor <= Math.max(1, floor * TOLERANCE)) break;
     size = nextSize(trials, floor, high?.size);
   }
-  return { size: backOff(low?.size ?? 0, current, estimateAt), isSaturated: false };
+  return acceptedUpTo(backOff(low?.size ?? 0, current, estimateAt), trials[0], estimateAt);
+}
+
+const errorsOf = (estimate: Estimate | undefined): PredictedError[] =>
+  estimate ? [...estimate.errors, ...estimate.possibleErrors] : [];
+
+/** Scripts ask for a size that is even, or divides a total, or is a multiple of their devices. These usually are. */
+function rounderSizes(limit: number, current: number): number[] {
+  const multiples = [2, 8, current].map((unit) => limit - (limit % unit));
+  let divisor = Math.min(limit - 1, current);
+  while (divisor > 1 && current % divisor !== 0) divisor--;
+  const sizes = new Set([...multiples, divisor, 2 ** Math.floor(Math.log2(limit))]);
+  return [...sizes].filter((size) => size > 0 && size < limit).sort((a, b) => b - a);
+}
+
+/** `limit`, or a smaller size if the script would raise something new at that one. Undefined if none is found. */
+function acceptedUpTo(
+  limit: number,
+  current: Trial,
+  estimateAt: (size: number) => Estimate | undefined,
+): LargestBatch | undefined {
+  const known = errorsOf(current.estimate);
+  const newErrorAt = (size: number): PredictedError | undefined =>
+    errorsOf(estimateAt(size)).find(({ file, line }) => !known.some((it) => it.file === file && it.line === line));
+  const error = limit > 0 ? newErrorAt(limit) : undefined;
+  if (!error) return { size: limit, isSaturated: false };
+  const size = rounderSizes(limit, current.size).find((it) => !newErrorAt(it) && fitsWithHeadroom(estimateAt(it)));
+  return size === undefined ? undefined : { size, isSaturated: false, refused: { size: limit, error } };
 }
 
 function nextSize(trials: readonly Trial[], floor: number, ceiling: number | undefined): number {

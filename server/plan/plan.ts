@@ -123,6 +123,12 @@ function adviceOnBatch(knobs: readonly BatchKnob[], sizes: BatchSizes | undefine
   if (!sizes.largest) return ["The largest batch size cannot be told, since part of the run could not be estimated."];
   if (sizes.largest.isSaturated)
     return [`A batch size above about ${sizes.largest.size} takes no more memory, as when the dataset is that small.`];
+  if (sizes.largest.refused) {
+    const { size, error } = sizes.largest.refused;
+    return [
+      `A batch size of ${size} would fit, but ${basename(error.file)}:${error.line} would raise ${error.message}.`,
+    ];
+  }
   const single = sizes.largest.size === 0 ? sizes.at(1).estimate : undefined;
   const place = single?.peak && ` at ${basename(single.peak.file)}:${single.peak.line}`;
   return single

@@ -41,6 +41,20 @@ test("a batch size that depends on the machine is traced to the arm that is take
   ]);
 });
 
+test.each([
+  ["divides a total", "assert 2**20 % BATCH == 0", (size) => 2 ** 20 % size],
+  ["is a multiple of 8", 'if BATCH % 8: raise ValueError("uneven")', (size) => size % 8],
+])("a script that asks for a batch size that %s is offered one", (_, check, remainderOf) => {
+  const text = stack("torch");
+  const unchecked = fit(requestOf(text, "2.4GiB"), diskFiles).maxBatchSize!;
+  const checked = text.replace("BATCH = 16384", `BATCH = 16384\n${check}`);
+  const { maxBatchSize, plans, advice } = fit(requestOf(checked, "2.4GiB"), diskFiles);
+  expect([remainderOf(unchecked) > 0, remainderOf(maxBatchSize)]).toEqual([true, 0]);
+  expect(maxBatchSize).toBeGreaterThan(unchecked / 2);
+  expect(plans.at(-1)?.title).toMatch(new RegExp(`from 16384 to ${maxBatchSize}$`));
+  expect(advice[0]).toMatch(new RegExp(`^A batch size of ${unchecked} would fit, but train.py:5 would raise `));
+});
+
 test("an ambiguous batch size is left for the user to choose", () => {
   const request = requestOf(
     stack("torch").replace("BATCH = 16384", "scene_batch = 64\nray_batch = 256\nBATCH = scene_batch * ray_batch"),
@@ -89,6 +103,8 @@ test.each([1, 7, 64, 5000, 90_000])("the search from a batch of %i needs few est
       budgetBytes: 8e9,
       fits: peakAllocatedBytes <= 7.6e9,
       peak: null,
+      errors: [],
+      possibleErrors: [],
     } as never;
   })!;
   expect(size).toBeGreaterThan(5600 * 0.96);
