@@ -40,7 +40,7 @@ export class RunHost implements Host, LoopLedger {
     const trains = this.log.backwardCount > 0;
     const sizes = [...this.inputs.map(({ size }) => size), ...(trains ? [batches().firstTrainedSize] : [])];
     const ofLoaders = sizes.flatMap((used) => run.batchSizes.find(({ size }) => size === used) ?? []);
-    return ofLoaders.at(trains ? -1 : 0) ?? run.batchSizes[0] ?? this.inputs[0] ?? null;
+    return ofLoaders.at(trains ? -1 : 0) ?? run.batchSizes[0] ?? batches().firstStandIn ?? this.inputs[0] ?? null;
   }
 
   roots(): unknown[] {

@@ -1,5 +1,5 @@
 // Follows the memory of one loop, to tell when it repeats and to extrapolate it over a jump.
-import { Allocation, type AllocationLog } from "../memory/log";
+import { Allocation, type AllocationLog, type MarkEvent } from "../memory/log";
 import { assume, mix, pin, run, type Value } from "../python";
 import { carriedBox } from "../python/loops/varying";
 import type { LoopObserver, PassMemory, Progress, SkippedPasses } from "../python/runtime/host";
@@ -43,6 +43,11 @@ export function influenceOfWrite(storage: Storage): Influence | undefined {
     if (tracer.pass && storage.id <= tracer.hostStart) return pinning(carriedBox(storage, tracer.pass));
   }
   return undefined;
+}
+
+/** A library's loop that runs no layer, as when it gathers micro-batches, is nothing that the user would call a step. */
+function isStep(events: Iterable<Allocation | MarkEvent>): boolean {
+  return run.frame?.layout.origin === "user" || [...events].some((event) => event instanceof Allocation && event.scope);
 }
 
 export class LoopMemory implements LoopObserver {
@@ -163,7 +168,7 @@ export class LoopMemory implements LoopObserver {
     this.steadyGain = Math.max(0, Math.min(gainedBytes, this.latest?.gainedBytes ?? 0));
     if (gainedBytes !== this.latest?.gainedBytes || work !== this.latest.work) return;
     if (trains) growth.training = Math.max(growth.training, Math.round(gainedBytes / Math.max(1, optimizerSteps)));
-    else growth.other = Math.max(growth.other, gainedBytes);
+    else if (isStep(fresh)) growth.other = Math.max(growth.other, gainedBytes);
   }
 
   optimizerStepsToSpare(): number {

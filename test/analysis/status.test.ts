@@ -55,6 +55,22 @@ for x in train:
   expect(run(body).batch.size).toBe(8);
 });
 
+test("with no loader, the batch is that of the unread input and not a tensor that the model makes", () => {
+  const body = `import numpy as np
+class Net(torch.nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.tokens, self.positions = torch.nn.Embedding(100, 8), torch.nn.Embedding(256, 8)
+    def forward(self, ids):
+        positions = torch.arange(256, device="cuda")
+        return self.positions(positions) + self.tokens(ids)
+net, text = Net().cuda(), torch.tensor(np.load("absent.npy"))
+for i in range(100):
+    x = text[i : i + 4 * 256].view(4, 256)
+    net(x.to("cuda")).sum().backward()`;
+  expect(run(body).batch.size).toBe(4);
+});
+
 describe("what a loop keeps", () => {
   const KEEP = 'for i in range(100000):\n    step(64)\n    bank.append(torch.zeros(2**18, device="cuda"))';
 

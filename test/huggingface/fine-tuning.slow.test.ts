@@ -15,6 +15,11 @@ const training = (
 rows = [{"input_ids": [1] * 512, "labels": [1] * 512}] * 64
 Trainer(model, TrainingArguments("o", max_steps=2, ${options}), train_dataset=rows).train()`;
 
+test("the micro-batches that a Trainer gathers for one step are no growth", () => {
+  const text = training("gradient_accumulation_steps=8").replace("max_steps=2", "max_steps=20");
+  expect(estimateText(text)).toMatchObject({ status: "complete", growthBytesPerStep: 0 });
+});
+
 describe("the launcher's variables", () => {
   test.each([
     [{ ACCELERATE_MIXED_PRECISION: "bf16" }, "bf16=True"],

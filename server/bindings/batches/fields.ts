@@ -42,6 +42,8 @@ const newBatches = () => ({
   fields: new Map<string, Field>(),
   /** Of the last batch that was loaded before any backward pass. */
   firstTrainedSize: undefined as number | undefined,
+  /** The first input that was made up, for a script with no data loader. */
+  firstStandIn: undefined as (Place & { size: number }) | undefined,
   latestSize: undefined as number | undefined,
   /** Of the batch being made. */
   dataset: "",

@@ -17,6 +17,7 @@ import {
 import { session, showShape } from "../../tensor";
 import { asRows, learnShape, TensorValue, UnreadArray } from "../bridge";
 import type { Axis } from "../bridge/outline";
+import { batches } from "./fields";
 import { forwardPasses } from "./lost-loss";
 import { dataSize, namedBatchSize, namesSeriesOnly } from "./sizes";
 
@@ -64,6 +65,7 @@ function inputFor(layer: PyObject, array: UnreadArray, hasMoreInputs: boolean): 
     namedAt && !array.field ? { kind: "comment", text } : undefined,
     array.field ? undefined : namedAt,
   );
+  batches().firstStandIn ??= { ...(namedAt ?? run.place), size: shape[0] };
   const made = run.host.declareTensor({ shape, dtype: str(dtype), isOnDevice: true });
   return made instanceof TensorValue ? (array.standIn = made) : array;
 }
