@@ -44,3 +44,4 @@ export { abandon, assume, inert, type NativeModules, run, skipped, StopRun, with
 export { checkSize, sliceBounds } from "./runtime/sequences";
 export { floatRepr, repr, str } from "./runtime/text";
 export { importModule } from "./imports/importer";
+export { sizesAsStated } from "./compile/stated-sizes";

@@ -66,9 +66,14 @@ class Net(torch.nn.Module):
         return self.positions(positions) + self.tokens(ids)
 net, text = Net().cuda(), torch.tensor(np.load("absent.npy"))
 for i in range(100):
-    x = text[i : i + 4 * 256].view(4, 256)
+    x = text[i : i + B * 256].view(B, 256)
     net(x.to("cuda")).sum().backward()`;
-  expect(run(body).batch.size).toBe(4);
+  const { batch, assumptions } = run(`B = 4\n${body}`);
+  expect(batch.size).toBe(4);
+  // The comment names the size, so that it does not hide a later change of it.
+  const { text } = assumptions.find(({ remedy }) => remedy).remedy;
+  expect(text).toBe("# vramlens: shape=(B, 256) dtype=int64 device=gpu");
+  expect(run(`B = 2\n${body.replace("view(B, 256)", `$&  ${text}`)}`).batch.size).toBe(2);
 });
 
 describe("what a loop keeps", () => {

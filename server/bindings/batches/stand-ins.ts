@@ -11,10 +11,11 @@ import {
   PySequence,
   type PyObject,
   run,
+  sizesAsStated,
   toArray,
   type Value,
 } from "../../python";
-import { session, showShape } from "../../tensor";
+import { session } from "../../tensor";
 import { asRows, learnShape, TensorValue, UnreadArray } from "../bridge";
 import type { Axis } from "../bridge/outline";
 import { batches } from "./fields";
@@ -57,13 +58,13 @@ function inputFor(layer: PyObject, array: UnreadArray, hasMoreInputs: boolean): 
   learnShape(array, sizes, str(dtype));
   const shape = sizes.map((size) => (typeof size === "string" ? dataSize(size, array.reason, false) : (size ?? 1)));
   if (isRankGuessed) run.doubts.open("both");
-  const spelled = showShape(shape).replace("[", "(").replace("]", ")");
-  const text = `# vramlens: shape=${spelled} dtype=${str(dtype)} device=gpu`;
   const { namedAt } = array;
+  const askedAt = array.field ? undefined : namedAt;
+  const stated = askedAt && sizesAsStated(askedAt, shape);
   assume(
-    `The input is taken to be ${spelled}, from the source and the first layer that takes it: ${array.reason}.`,
-    namedAt && !array.field ? { kind: "comment", text } : undefined,
-    array.field ? undefined : namedAt,
+    `The input is taken to be (${shape.join(", ")}), from the source and the first layer that takes it: ${array.reason}.`,
+    stated && { kind: "comment", text: `# vramlens: shape=(${stated.join(", ")}) dtype=${str(dtype)} device=gpu` },
+    askedAt,
   );
   batches().firstStandIn ??= { ...(namedAt ?? run.place), size: shape[0] };
   const made = run.host.declareTensor({ shape, dtype: str(dtype), isOnDevice: true });
