@@ -1,6 +1,9 @@
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { fix } from "../../server/analysis/fix";
+import { diskFiles } from "../../server/workspace/files";
 import { temporaryProject } from "../support/project";
+import { python } from "../support/python";
 import { estimateText, FIXTURES, percentOff } from "./support";
 
 const SMALL = `import torch
@@ -18,6 +21,30 @@ Trainer(model, TrainingArguments("o", max_steps=2, ${options}), train_dataset=ro
 test("the micro-batches that a Trainer gathers for one step are no growth", () => {
   const text = training("gradient_accumulation_steps=8").replace("max_steps=2", "max_steps=20");
   expect(estimateText(text)).toMatchObject({ status: "complete", growthBytesPerStep: 0 });
+});
+
+test("a part of an epoch that is less than one step still takes a step", () => {
+  const text = training("gradient_accumulation_steps=8").replace("max_steps=2", "num_train_epochs=0.5");
+  expect(estimateText(text.replace(/^Trainer.*/m, "print($&.global_step)")).printed).toBe("1");
+});
+
+test("accumulation is refused where the run only evaluates", () => {
+  const text = training("per_device_eval_batch_size=16, gradient_accumulation_steps=2").replace(
+    "train_dataset=rows).train()",
+    "eval_dataset=rows).evaluate()",
+  );
+  const cwd = temporaryProject({ "main.py": text });
+  const request = {
+    file: join(cwd, "main.py"),
+    cwd,
+    args: [],
+    env: {},
+    gpu: "h100",
+    gpuCount: 1,
+    device: "gpu",
+    python,
+  };
+  expect(fix(request, diskFiles, ["accumulate"]).refused?.reason).toBe("the estimate reaches no backward pass");
 });
 
 describe("the launcher's variables", () => {

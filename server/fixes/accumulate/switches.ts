@@ -17,6 +17,8 @@ export interface OwnLoop {
 }
 
 function soleBatchKnob(draft: Draft): BatchKnob {
+  // The batch that such a run depends on is the evaluation's, and dividing that would multiply the effective batch.
+  if (draft.estimate?.beforeBackwardBytes === 0) throw new Refusal("the estimate reaches no backward pass");
   const knobs = batchSizeKnobs(draft);
   if (knobs.length === 0) throw new Refusal("the place that sets the batch size was not found");
   if (knobs.length > 1)

@@ -4,6 +4,7 @@ Subclasses, such as TRL's, are read from the installed packages, and so are the 
 """
 
 import inspect
+import math
 from contextlib import nullcontext
 from typing import Any
 
@@ -226,7 +227,7 @@ class Trainer(TrainerEvaluation, _InstalledTrainer):
         args = self.args
         if _vramlens.is_unknown(args.max_steps) or args.max_steps > 0:
             return args.max_steps
-        return int(-(-batches // args.gradient_accumulation_steps) * args.num_train_epochs)
+        return math.ceil(-(-batches // args.gradient_accumulation_steps) * args.num_train_epochs)
 
     def train(self, resume_from_checkpoint: Any = None, **options: Any) -> Any:
         loader = self.get_train_dataloader()
