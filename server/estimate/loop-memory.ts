@@ -17,11 +17,6 @@ const NOTABLE_GROWTH = 0.01;
 /** The allocator takes no less than this from the device at a time. */
 const SMALLEST_SEGMENT_BYTES = 2 << 20;
 
-/** A pass with this many allocations takes longer to run than its memory does to survey. */
-const HEAVY_PASS_EVENTS = 100;
-/** A loop's first pass often differs from the rest. One whose second does too is not likely to repeat soon. */
-const EARLY_LOOKS = 2;
-
 /** What the loops of one run share. */
 export interface LoopLedger {
   readonly log: AllocationLog;
@@ -94,10 +89,7 @@ export class LoopMemory implements LoopObserver {
     // Layers in a stack leave memory the same but are not alike, so outside training the work must repeat too.
     const isUnsettled = isNewWork && !trains && !this.hasTrained;
     this.isCreeping = isUnsettled && this.onlyCreeps(start, remaining);
-    if (isUnsettled && !this.isCreeping) {
-      this.latest = this.liveBytes = undefined;
-      if (!this.isWorthEarlyLook(start)) return undefined;
-    }
+    if (isUnsettled && !this.isCreeping) return (this.latest = this.liveBytes = undefined);
     this.hasTrained ||= trains;
     const { live, state } = this.survey();
     const bytes = live.reduce((sum, allocation) => sum + Math.max(allocation.bytes, SMALLEST_BLOCK_BYTES), 0);
@@ -105,26 +97,13 @@ export class LoopMemory implements LoopObserver {
     const gainedBytes = bytes - (this.liveBytes ?? bytes);
     const hasRisen = bytes > (1 + NOTABLE_GROWTH) * this.levelBytes;
     if (hasRisen) this.levelBytes = bytes;
-    const isComparable = trains || !isFirst;
-    const memory = {
-      state,
-      work,
-      optimizerSteps,
-      gainedBytes,
-      isComparable,
-      hasRisen: hasRisen && isComparable,
-      isAtEarlierSize: this.seenSizes.has(bytes),
-    };
+    const memory = { state, work, optimizerSteps, gainedBytes, hasRisen, isAtEarlierSize: this.seenSizes.has(bytes) };
     if (gainedBytes > 0) this.noteGrowth(memory, trains, live, start);
     else this.steadyGain = 0;
     this.seenSizes.add((this.liveBytes = bytes));
-    return (this.latest = memory);
-  }
-
-  /** If the next pass repeats this one, the loop can then jump at once. For a whole model's pass that pays for the look. */
-  private isWorthEarlyLook({ isInsideLayer, eventCount }: Progress): boolean {
-    const isHeavy = this.ledger.log.events.length - eventCount >= HEAVY_PASS_EVENTS;
-    return isHeavy && !isInsideLayer && this.seenWork.size <= EARLY_LOOKS;
+    this.latest = memory;
+    // With nothing to compare the size with, the pass may have gained anything.
+    return isFirst && !trains ? undefined : memory;
   }
 
   /** An evaluation that appends to a history never repeats, though all that it will ever add may be next to nothing. */

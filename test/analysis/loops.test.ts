@@ -169,24 +169,3 @@ test("a generator that stops yielding is left, and what follows still counts", (
   expect(assumptions.map(({ message }) => message)).toEqual([expect.stringMatching(/without yielding/)]);
   expect(peakAllocatedBytes).toBeGreaterThan(500 * MIB);
 });
-
-const EVALUATION = `deep = torch.nn.Sequential(*[torch.nn.Linear(64, 64) for _ in range(120)]).cuda()
-kept = []
-with torch.no_grad():
-    for i in range(1000):
-        out = deep(torch.randn(4096, 64, device="cuda"))
-`;
-
-test("an evaluation jumps as soon as one pass has repeated another", () => {
-  const allocationsOf = (text) => (estimateText(HEAD + text), context.log.events.length);
-  // The first pass takes a workspace, the next two are alike, and the last is run for its values.
-  expect(allocationsOf(EVALUATION)).toBe(allocationsOf(EVALUATION.replace("1000", "3")) + 121);
-});
-
-test.each([
-  ["from its first pass", "kept.append(out)", 1000],
-  ["from its third pass", "if i >= 2: kept.append(out)", 998],
-])("an evaluation that keeps its outputs %s is counted to its end", (_, keep, count) => {
-  const peakOf = (text) => estimateText(HEAD + text).peakAllocatedBytes / MIB;
-  expect(Math.abs(peakOf(`${EVALUATION}        ${keep}`) - peakOf(EVALUATION) - count)).toBeLessThanOrEqual(2);
-});

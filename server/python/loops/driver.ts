@@ -191,7 +191,7 @@ export class LoopDriver {
       this.watch(undefined);
       return true;
     }
-    const measured = this.didDeviceWork
+    const memory = this.didDeviceWork
       ? (this.observer ??= run.host.observeLoop()).measure(start, this.remaining)
       : IDLE;
     if (!this.canJump) return true;
@@ -200,8 +200,7 @@ export class LoopDriver {
       this.watch(new Tracer(this.tracer, this.userPlace));
       return true;
     }
-    tracer.endPass(measured);
-    const memory = measured?.isComparable ? measured : undefined;
+    tracer.endPass(memory);
     this.hasSettled ||= memory !== undefined;
     const goesOn = memory ? this.jump(tracer, start, memory) : this.isWithinUnsettledBudget();
     if (goesOn && memory) this.spareLastEpoch(tracer);
@@ -363,7 +362,6 @@ const IDLE: PassMemory = {
   work: 0,
   optimizerSteps: 0,
   gainedBytes: 0,
-  isComparable: true,
   isAtEarlierSize: true,
   hasRisen: false,
 };

@@ -245,7 +245,7 @@ export class Tracer {
     // Which passes of an inner loop are run may differ between outer passes that are alike.
     const isAsBefore = !earlier || (earlier.to === traced.to && (this.hasInner || earlier.work === work));
     const isKnownGain = gainedBytes === 0 || memory?.isAtEarlierSize || gainedBytes === earlier?.gainedBytes;
-    const isSteady = memory?.isComparable === true && isAsBefore && isKnownGain === true;
+    const isSteady = memory !== undefined && isAsBefore && isKnownGain === true;
     // Passes that gain need no second look, since a jump over them is listed.
     if (memory?.hasRisen) for (const other of this.automaton.all) other.isSteady &&= other.gainedBytes > 0;
     this.automaton.add({ ...traced, optimizerSteps, gainedBytes, keptBytes, isSteady, work });

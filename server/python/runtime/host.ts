@@ -19,8 +19,6 @@ export interface PassMemory {
   work: number;
   optimizerSteps: number;
   gainedBytes: number;
-  /** False if there was no earlier size to compare with, so that it may have gained anything. */
-  isComparable: boolean;
   /** An earlier pass left just as much allocated. */
   isAtEarlierSize: boolean;
   /** Notably more is allocated than before, so a pass that is like an earlier one may peak higher. */
@@ -36,7 +34,7 @@ export interface SkippedPasses extends Pick<PassMemory, "optimizerSteps" | "gain
 
 /** Follows the memory of one execution of a loop. */
 export interface LoopObserver {
-  /** Of the pass that ran from `start` until now. Undefined for most work outside training that has not been seen before. */
+  /** Of the pass that ran from `start` until now. Undefined for work outside training that has not been seen before. */
   measure(start: Progress, remaining: number): PassMemory | undefined;
   /** The last two passes each left more allocated. */
   readonly isGrowing: boolean;
