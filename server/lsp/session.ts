@@ -25,7 +25,7 @@ const SETTLE_MS = 700;
 const HEAD_START_MS = 40;
 /** The check of a shorter text is over before an estimate could slow it by much. */
 const HEAD_START_CHARACTERS = 10_000;
-/** Most of what an estimate makes lives until its end, so a collection during one only copies. The server must stay under 400 MiB. */
+/** A collection during an estimate mostly copies, so this is as large as a server of 400 MiB allows. */
 const ESTIMATOR_YOUNG_MB = 96;
 const STATUSES: Status[] = ["complete", "assumed", "partial", "none"];
 const SETTINGS_FILES = ["pyproject.toml", "launch.json"];

@@ -40,7 +40,7 @@ let collect: ((options: { type: "minor" }) => void) | undefined;
 /** For a thread that makes run after run. See `emptyYoungGeneration`. */
 export function collectBetweenRuns(): void {
   setFlagsFromString("--expose-gc");
-  collect = runInNewContext("gc") as typeof collect;
+  collect = runInNewContext("globalThis.gc") as typeof collect;
 }
 
 /** Between two runs nearly all young objects are dead, so this is quick, and it spares a small run any collection. */
