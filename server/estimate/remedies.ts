@@ -1,5 +1,5 @@
 // Tries each comment that an estimate offers, by estimating the script with it, and withdraws those that do harm.
-import type { Assumption, Estimate } from "../shared/estimate";
+import { type Assumption, errorsSince, type Estimate } from "../shared/estimate";
 import { rootCauses } from "../shared/root-causes";
 import { withOverlay } from "../workspace/files";
 import { readSource } from "../workspace/sources";
@@ -14,11 +14,7 @@ const OPTIMIZER_STEPS = 2;
 const WRONG_KIND = /^(TypeError|AttributeError|KeyError)|values to unpack/;
 
 function isHarmless(assumption: Assumption, before: Estimate, after: Estimate): boolean {
-  const isNew = (place: { file: string; line: number }, known: (typeof place)[]): boolean =>
-    !known.some(({ file, line }) => file === place.file && line === place.line);
-  const errors = [...after.errors, ...after.possibleErrors].filter((error) =>
-    isNew(error, [...before.errors, ...before.possibleErrors]),
-  );
+  const errors = errorsSince(before, after);
   const isStillAsked = after.assumptions.some(
     ({ file, line, message }) => file === assumption.file && line === assumption.line && message === assumption.message,
   );

@@ -1,6 +1,6 @@
 // What every edit's run is checked for, and the words for what a check finds.
 import type { Remark } from "../shared/checks";
-import type { Estimate, PredictedError } from "../shared/estimate";
+import { errorsOf } from "../shared/estimate";
 import type { Draft } from "./draft";
 
 const CHANGES_RESULT = "Changes the result";
@@ -11,8 +11,6 @@ export const changesResult = (note: string): boolean => note.startsWith(CHANGES_
 export const inWords = (draft: Draft, remark: Remark): string => `${draft.describe(remark)} ${remark.predicate}`;
 
 export const changeNote = (draft: Draft, remark: Remark): string => `${CHANGES_RESULT}: ${inWords(draft, remark)}.`;
-
-const errorsOf = (run: Estimate | undefined): PredictedError[] => (run ? [...run.errors, ...run.possibleErrors] : []);
 
 /** The first exception of the edited run, on a line that had none. */
 export function newErrorIn(edited: Draft, draft: Draft): Remark | undefined {

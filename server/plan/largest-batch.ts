@@ -1,5 +1,5 @@
 // The largest batch size that fits, found with few estimates because memory is close to linear in it.
-import type { Estimate, PredictedError } from "../shared/estimate";
+import { errorsSince, type Estimate, type PredictedError } from "../shared/estimate";
 
 /** The estimate is good to a few percent, and a run that is promised to fit must really run. */
 const HEADROOM = 0.03;
@@ -90,9 +90,6 @@ export function largestBatch(
   return acceptedUpTo(backOff(low?.size ?? 0, current, estimateAt), trials[0], estimateAt);
 }
 
-const errorsOf = (estimate: Estimate | undefined): PredictedError[] =>
-  estimate ? [...estimate.errors, ...estimate.possibleErrors] : [];
-
 /** Scripts ask for a size that is even, or divides a total, or is a multiple of their devices. These usually are. */
 function rounderSizes(limit: number, current: number): number[] {
   const multiples = [2, 8, current].map((unit) => limit - (limit % unit));
@@ -108,9 +105,7 @@ function acceptedUpTo(
   current: Trial,
   estimateAt: (size: number) => Estimate | undefined,
 ): LargestBatch | undefined {
-  const known = errorsOf(current.estimate);
-  const newErrorAt = (size: number): PredictedError | undefined =>
-    errorsOf(estimateAt(size)).find(({ file, line }) => !known.some((it) => it.file === file && it.line === line));
+  const newErrorAt = (size: number): PredictedError | undefined => errorsSince(current.estimate, estimateAt(size))[0];
   const error = limit > 0 ? newErrorAt(limit) : undefined;
   if (!error) return { size: limit, isSaturated: false };
   const size = rounderSizes(limit, current.size).find((it) => !newErrorAt(it) && fitsWithHeadroom(estimateAt(it)));

@@ -169,3 +169,14 @@ export interface Estimate extends MemoryReport {
 /** What a run holds whatever its batch. */
 export const stateBytes = ({ parameterBytes, gradientBytes, optimizerBytes }: Estimate): number =>
   parameterBytes + gradientBytes + optimizerBytes;
+
+/** What the run would or may raise. */
+export function errorsOf(estimate: Estimate | undefined): PredictedError[] {
+  return estimate ? [...estimate.errors, ...estimate.possibleErrors] : [];
+}
+
+/** The errors of `after` on lines that had none. An edit between the two runs must not have moved lines. */
+export function errorsSince(before: Estimate, after: Estimate | undefined): PredictedError[] {
+  const known = errorsOf(before);
+  return errorsOf(after).filter(({ file, line }) => !known.some((it) => it.file === file && it.line === line));
+}

@@ -11,6 +11,8 @@ export function sizesAsStated({ file, line }: Place, shape: readonly number[]): 
   const { body, lines } = readSource(run.options.files, file);
   let names: (string | undefined)[] = [];
   walk(body, (node) => {
+    // It is asked for each batch, so only what spans the line is searched.
+    if (lines.lineAt(node.start) > line || lines.lineAt(node.end) < line) return false;
     if (node.kind !== "Assign" || node.value.kind !== "Call" || lines.lineAt(node.start) !== line) return;
     const { func, args } = node.value;
     const isReshape = func.kind === "Attribute" && RESHAPES.test(func.attr);
